@@ -1,0 +1,181 @@
+//! Graphs, their runs and their threads.
+//!
+//! The package makes a `CoreGraph` for each operation and frees it after. One that lived on would hold the app's
+//! functions, which hold the graph, in a cycle that the garbage collector cannot see through.
+
+use std::rc::Rc;
+
+use futures::FutureExt;
+use js_sys::Promise;
+use wasm_bindgen::prelude::*;
+
+use super::{
+    hub::CoreHub,
+    json_promise,
+    node::{self, Callbacks},
+    options, promise,
+};
+use crate::{
+    agent::{agent_graph, declared_graph},
+    error::Result,
+    graph::{Body, Builder, Graph, NodeOptions, Reducer, Run, RunOptions, Settings, Start, Threads},
+    host::{Signal, Store},
+    hub::Hub,
+    json::Json,
+    settings::Setting,
+    web::{WebHost, WebStore, platform::Runtime},
+};
+
+const DEFAULT_HISTORY: u64 = 50;
+const DEFAULT_THREADS: u64 = 100;
+
+#[wasm_bindgen]
+#[derive(Default)]
+pub struct CoreBuilder {
+    hub: Option<Rc<Hub>>,
+    subgraphs: Vec<Rc<Graph>>,
+}
+
+#[wasm_bindgen]
+impl CoreBuilder {
+    #[wasm_bindgen(constructor)]
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    #[wasm_bindgen(js_name = useHub)]
+    pub fn use_hub(&mut self, hub: &CoreHub) {
+        self.hub = Some(hub.hub.clone());
+    }
+
+    /// In the order of the nodes that are subgraphs.
+    #[wasm_bindgen(js_name = addSubgraph)]
+    pub fn add_subgraph(&mut self, subgraph: CoreGraph) {
+        self.subgraphs.push(subgraph.0);
+    }
+
+    pub fn build(self, shape: String, callbacks: Callbacks) -> Result<CoreGraph> {
+        let shape = options("", shape);
+        let (mut builder, mut subgraphs) = (Builder::default(), self.subgraphs.into_iter());
+        for (key, setting) in shape.get("state").entries()? {
+            match setting.required(setting.choice(&Reducer::NAMED)?)? {
+                Reducer::Custom => builder.custom_key(&key, node::reducer(callbacks.clone(), key.clone())),
+                reducer => builder.key(&key, reducer),
+            };
+        }
+        for (index, node) in shape.get("nodes").list()?.iter().enumerate() {
+            let name = node.get("name").text()?;
+            let settings = Setting::new(&format!("the options of node \"{name}\""), node.get("options").json());
+            settings.only("retry timeoutMs onError optional ends")?;
+            let body = match node.get("subgraph").flag()?.then(|| subgraphs.next()).flatten() {
+                Some(subgraph) => Body::Subgraph(subgraph),
+                None => node::body(callbacks.clone(), index, self.hub.clone()),
+            };
+            builder.node(&name, NodeOptions::read(&settings)?, body);
+        }
+        for (index, edge) in shape.get("edges").list()?.iter().enumerate() {
+            let targets = edge.get("targets");
+            match (&edge.get("from").strings()?[..], edge.get("to").string()?) {
+                ([from], Some(to)) => builder.edge(from, &to),
+                (branches, Some(to)) => builder.join(branches, &to),
+                _ => {
+                    let targets = targets.is_set().then(|| targets.strings()).transpose()?;
+                    builder.router(&edge.get("from").text()?, targets, node::router(callbacks.clone(), index))
+                }
+            };
+        }
+        let settings = shape.get("options");
+        settings.only("name maxSteps leaseMs concurrency")?;
+        builder.build(Settings::read(&settings)?).map(CoreGraph)
+    }
+}
+
+#[wasm_bindgen]
+pub struct CoreGraph(Rc<Graph>);
+
+#[wasm_bindgen]
+impl CoreGraph {
+    pub fn agent(hub: &CoreHub, settings: String) -> Result<CoreGraph> {
+        let settings = options("", settings);
+        let model = Some(settings.get("model")).filter(Setting::is_set).unwrap_or_else(|| hub.config.get("model"));
+        agent_graph(&hub.hub, &settings, &model, &hub.variables).map(Self)
+    }
+
+    pub fn declared(hub: &CoreHub, name: &str) -> Result<CoreGraph> {
+        declared_graph(&hub.hub, &hub.config.get("graphs"), name).map(Self)
+    }
+
+    pub fn outline(&self) -> String {
+        self.0.outline().text().into()
+    }
+
+    fn threads(&self, runtime: Runtime, store: JsValue) -> Result<Threads> {
+        let host = WebHost::create(runtime, &Setting::new("", None))?;
+        Ok(Threads { host, store: Rc::new(WebStore(store)) as Rc<dyn Store>, graph: self.0.clone() })
+    }
+
+    /// Resolves to a `CoreRun`.
+    pub fn open(&self, runtime: Runtime, store: JsValue, request: String) -> Result<Promise> {
+        let (Threads { host, store, graph }, request) = (self.threads(runtime, store)?, options("", request));
+        let start = match (request.get("resume"), request.get("edit").json()) {
+            (answers, _) if answers.is_set() => Start::resume(&answers)?,
+            (_, Some(update)) => Start::Edit(update),
+            _ => Start::input(&request)?,
+        };
+        let (events, abort) = (request.get("events"), Signal::default());
+        let events = events.is_set().then(|| events.strings()).transpose()?;
+        let options = RunOptions { thread: request.get("thread").string()?, events, abort: abort.clone() };
+        let opened = async move { Ok(CoreRun { run: Run::open(&host, &store, &graph, start, options).await?, abort }.into()) };
+        Ok(promise(opened.boxed_local()))
+    }
+
+    pub fn perform(&self, runtime: Runtime, store: JsValue, method: String, request: String) -> Result<Promise> {
+        let (threads, request) = (self.threads(runtime, store)?, options("", request));
+        Ok(json_promise(async move { perform(&threads, &method, &request).await }.boxed_local()))
+    }
+}
+
+async fn perform(threads: &Threads, method: &str, request: &Setting) -> Result<Json> {
+    let thread = request.get("thread");
+    let limit = |default| request.get("limit").positive().map(|limit| limit.unwrap_or(default) as usize);
+    Ok(match method {
+        "getState" => threads.state(&thread.text()?).await?,
+        "history" => {
+            let before = request.get("before").count()?.unwrap_or(u64::MAX);
+            threads.history(&thread.text()?, before, limit(DEFAULT_HISTORY)?).await?
+        }
+        "fork" => Json::of(&threads.fork(&thread.text()?, request.get("step").count()?, request.get("to").string()?).await?),
+        "exportThread" => Json::of(&threads.export(&thread.text()?, request.get("keep").flag()?).await?),
+        "importThread" => Json::of(&threads.import(&request.get("log").text()?, thread.string()?).await?),
+        "listThreads" => threads.list(request.get("after").string()?.as_deref(), limit(DEFAULT_THREADS)?).await?,
+        "deleteThread" => Json::of(&threads.delete(&thread.text()?).await?),
+        "pruneThreads" => {
+            let idle = request.get("idleMs");
+            Json::of(&threads.prune(idle.required(idle.span()?)?, request.get("unfinished").flag()?).await?)
+        }
+        _ => return Err(error!(InvalidInput, "a graph has no method {method}")),
+    })
+}
+
+#[wasm_bindgen]
+pub struct CoreRun {
+    run: Rc<Run>,
+    abort: Signal,
+}
+
+#[wasm_bindgen]
+impl CoreRun {
+    pub fn finish(&self) -> Promise {
+        let run = self.run.clone();
+        json_promise(async move { run.finish().await }.boxed_local())
+    }
+
+    pub fn events(&self) -> Promise {
+        let run = self.run.clone();
+        json_promise(async move { Ok(Json::of(&run.events().await)) }.boxed_local())
+    }
+
+    pub fn abort(&self) {
+        self.abort.raise();
+    }
+}

@@ -1,0 +1,50 @@
+//! The npm package's boundary. JSON crosses it as text; `js/` gives it types and a native feel.
+
+mod graph;
+mod hub;
+mod node;
+
+use js_sys::Promise;
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::future_to_promise;
+
+use crate::{
+    error::Error,
+    host::Work,
+    json::Json,
+    settings::Setting,
+    web::platform::Job,
+};
+
+#[wasm_bindgen(raw_module = "../../js/platform/index.ts")]
+extern "C" {
+    #[wasm_bindgen(js_name = reviveError)]
+    fn revive_error(json: &str, thrown: &JsValue) -> JsValue;
+    #[wasm_bindgen(js_name = whenAborted)]
+    fn when_aborted(signal: &JsValue) -> Job;
+}
+
+#[wasm_bindgen(start)]
+fn start() {
+    console_error_panic_hook::set_once();
+}
+
+impl From<Error> for JsValue {
+    fn from(error: Error) -> Self {
+        let thrown = error.thrown.as_ref().and_then(|thrown| thrown.downcast_ref());
+        revive_error(Json::of(&error).text(), thrown.unwrap_or(&JsValue::UNDEFINED))
+    }
+}
+
+fn promise(work: Work<'static, JsValue>) -> Promise {
+    future_to_promise(async { Ok(work.await?) })
+}
+
+fn json_promise(work: Work<'static, Json>) -> Promise {
+    promise(Box::pin(async { Ok(work.await?.text().into()) }))
+}
+
+/// Options that the package's own code wrote with `JSON.stringify`.
+fn options(path: &str, text: String) -> Setting {
+    Setting::new(path, Some(Json::trusted(text)))
+}

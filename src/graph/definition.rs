@@ -1,0 +1,243 @@
+//! A graph's nodes and edges, checked once.
+
+use std::{collections::HashMap, rc::Rc};
+
+use super::{Context, Reducer, State, Target, state::Keys};
+use crate::{
+    error::{Result, excerpt, quoted},
+    host::Work,
+    json::{Fields, Json, Object},
+    settings::Setting,
+};
+
+pub const START: &str = "__start__";
+pub const END: &str = "__end__";
+
+#[derive(Default)]
+pub struct Output {
+    pub update: Option<Json>,
+    /// Where to go, besides where the node's edges lead.
+    pub goto: Vec<Target>,
+}
+
+pub enum Body {
+    Function(Box<dyn Fn(Context) -> Work<'static, Output>>),
+    Subgraph(Rc<Graph>),
+}
+
+type Router = Box<dyn Fn(Rc<State>) -> Work<'static, Vec<Target>>>;
+type CustomReducer = Box<dyn Fn(Option<Json>, &Json) -> Result<Json>>;
+
+#[derive(Clone, Default)]
+pub struct NodeOptions {
+    pub retries: u64,
+    pub retry_delay_ms: u64,
+    pub timeout_ms: Option<u64>,
+    pub on_error: Option<String>,
+    pub optional: bool,
+    /// The nodes that its own `goto` may name.
+    pub ends: Vec<String>,
+}
+
+impl NodeOptions {
+    pub fn read(setting: &Setting) -> Result<Self> {
+        const DEFAULT_ATTEMPTS: u64 = 3;
+        const DEFAULT_DELAY_MS: u64 = 500;
+        let retry = setting.get("retry");
+        retry.only("attempts delayMs")?;
+        Ok(Self {
+            retries: retry.get("attempts").positive()?.unwrap_or(if retry.is_set() { DEFAULT_ATTEMPTS } else { 1 }) - 1,
+            retry_delay_ms: retry.get("delayMs").count()?.unwrap_or(DEFAULT_DELAY_MS),
+            timeout_ms: setting.get("timeoutMs").positive()?,
+            on_error: setting.get("onError").string()?,
+            optional: setting.get("optional").flag()?,
+            ends: setting.get("ends").strings()?,
+        })
+    }
+}
+
+#[derive(Clone)]
+pub struct Settings {
+    pub name: Option<String>,
+    pub max_steps: u64,
+    pub lease_ms: u64,
+    pub concurrency: usize,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { name: None, max_steps: 100, lease_ms: 30_000, concurrency: usize::MAX }
+    }
+}
+
+impl Settings {
+    pub fn read(setting: &Setting) -> Result<Self> {
+        let default = Self::default();
+        Ok(Self {
+            name: setting.get("name").string()?,
+            max_steps: setting.get("maxSteps").positive()?.unwrap_or(default.max_steps),
+            lease_ms: setting.get("leaseMs").positive()?.unwrap_or(default.lease_ms),
+            concurrency: setting.get("concurrency").positive()?.map_or(default.concurrency, |limit| limit as usize),
+        })
+    }
+}
+
+pub(super) struct Node {
+    pub name: String,
+    pub body: Body,
+    pub options: NodeOptions,
+}
+
+pub(super) enum Edge {
+    To(String),
+    /// Leads on once every one of `branches` has run.
+    Join { branches: Vec<String>, to: String },
+    /// With no `targets`, it may lead anywhere.
+    Chosen { router: Router, targets: Option<Vec<String>> },
+}
+
+#[derive(Default)]
+pub struct Graph {
+    pub settings: Settings,
+    pub(super) keys: Keys,
+    pub(super) nodes: Vec<Node>,
+    places: HashMap<String, usize>,
+    edges: HashMap<String, Vec<Edge>>,
+    reducers: Vec<(String, CustomReducer)>,
+    /// Turns a run's input into an update, given the state that it will be applied to.
+    pub(super) prepare: Option<fn(&State, &Json) -> Result<Json>>,
+    /// More members for a run's result.
+    pub(super) summarize: Option<fn(&State) -> Object>,
+}
+
+#[derive(Default)]
+pub struct Builder {
+    graph: Graph,
+    edges: Vec<(String, Edge)>,
+}
+
+impl Builder {
+    pub fn key(&mut self, key: &str, reducer: Reducer) -> &mut Self {
+        self.graph.keys.push((key.into(), reducer));
+        self
+    }
+
+    pub fn custom_key(&mut self, key: &str, reducer: impl Fn(Option<Json>, &Json) -> Result<Json> + 'static) -> &mut Self {
+        self.graph.reducers.push((key.into(), Box::new(reducer)));
+        self.key(key, Reducer::Custom)
+    }
+
+    pub fn node(&mut self, name: &str, options: NodeOptions, body: Body) -> &mut Self {
+        self.graph.nodes.push(Node { name: name.into(), body, options });
+        self
+    }
+
+    pub fn edge(&mut self, from: &str, to: &str) -> &mut Self {
+        self.edges.push((from.into(), Edge::To(to.into())));
+        self
+    }
+
+    pub fn join(&mut self, branches: &[String], to: &str) -> &mut Self {
+        self.edges.extend(branches.iter().map(|from| (from.clone(), Edge::Join { branches: branches.to_vec(), to: to.into() })));
+        self
+    }
+
+    pub fn router(
+        &mut self,
+        from: &str,
+        targets: Option<Vec<String>>,
+        router: impl Fn(Rc<State>) -> Work<'static, Vec<Target>> + 'static,
+    ) -> &mut Self {
+        self.edges.push((from.into(), Edge::Chosen { router: Box::new(router), targets }));
+        self
+    }
+
+    pub fn conversation(&mut self, prepare: fn(&State, &Json) -> Result<Json>, summarize: fn(&State) -> Object) -> &mut Self {
+        (self.graph.prepare, self.graph.summarize) = (Some(prepare), Some(summarize));
+        self
+    }
+
+    pub fn build(self, settings: Settings) -> Result<Rc<Graph>> {
+        let mut graph = Graph { settings, ..self.graph };
+        for (place, node) in graph.nodes.iter().enumerate() {
+            if [START, END, ""].contains(&node.name.as_str()) || graph.places.insert(node.name.clone(), place).is_some() {
+                return Err(error!(InvalidGraph, "the node name \"{}\" is taken", node.name));
+            }
+        }
+        for (from, edge) in self.edges {
+            if from != START {
+                graph.node(&from)?;
+            }
+            graph.edges.entry(from).or_default().push(edge);
+        }
+        graph.check_reachable()?;
+        Ok(Rc::new(graph))
+    }
+}
+
+impl Graph {
+    pub(super) fn node(&self, name: &str) -> Result<&Node> {
+        self.places.get(name).map(|place| &self.nodes[*place]).ok_or_else(|| {
+            let known = quoted(self.nodes.iter().map(|node| node.name.as_str()));
+            error!(InvalidGraph, "there is no node \"{}\"; the nodes are {known}", excerpt(name))
+        })
+    }
+
+    pub(super) fn edges(&self, from: &str) -> &[Edge] {
+        self.edges.get(from).map_or(&[], Vec::as_slice)
+    }
+
+    /// Each node that may follow `from`, with the kind of arrow that leads there.
+    fn arrows(&self, from: &str) -> Vec<(&'static str, &String)> {
+        let mut arrows = Vec::new();
+        for edge in self.edges(from) {
+            match edge {
+                Edge::To(to) => arrows.push(("edge", to)),
+                Edge::Join { to, .. } => arrows.push(("join", to)),
+                Edge::Chosen { targets: Some(targets), .. } => arrows.extend(targets.iter().map(|to| ("choice", to))),
+                Edge::Chosen { targets: None, .. } => arrows.extend(self.nodes.iter().map(|node| ("choice", &node.name))),
+            }
+        }
+        if let Some(options) = self.places.get(from).map(|place| &self.nodes[*place].options) {
+            arrows.extend(options.ends.iter().map(|to| ("choice", to)));
+            arrows.extend(options.on_error.iter().map(|to| ("error", to)));
+        }
+        arrows
+    }
+
+    /// The nodes and arrows, for drawing.
+    pub fn outline(&self) -> Json {
+        let nodes: Vec<_> = self.nodes.iter().map(|node| node.name.as_str()).collect();
+        let leaving = |from| self.arrows(from).into_iter().map(move |(kind, to)| object! { "from": from, "to": to, "kind": kind });
+        let arrows: Vec<_> = [START].iter().chain(&nodes).flat_map(|from| leaving(from)).collect();
+        object! { "nodes": nodes, "arrows": arrows }.end()
+    }
+
+    fn check_reachable(&self) -> Result<()> {
+        let (mut reached, mut frontier) = (vec![false; self.nodes.len()], vec![START]);
+        while let Some(from) = frontier.pop() {
+            for (_, name) in self.arrows(from).into_iter().filter(|(_, to)| *to != END) {
+                self.node(name)?;
+                if !std::mem::replace(&mut reached[self.places[name]], true) {
+                    frontier.push(name);
+                }
+            }
+        }
+        let lost: Vec<_> = self.nodes.iter().zip(reached).filter(|(_, reached)| !reached).map(|(node, _)| &*node.name).collect();
+        if lost.is_empty() { Ok(()) } else { Err(error!(InvalidGraph, "no edge from START leads to {}", quoted(lost))) }
+    }
+
+    /// What the custom reducers make of `writes`.
+    pub(super) fn reduce(&self, state: &State, writes: &[(String, Json)]) -> Result<Fields> {
+        let mut reduced = Fields::default();
+        for (key, reducer) in &self.reducers {
+            let mut value = None;
+            for (_, write) in writes.iter().filter(|write| write.0 == *key) {
+                let made = reducer(value.or_else(|| state.get(key)), write);
+                value = Some(made.map_err(|error| error.within(&format!("the reducer of \"{key}\"")))?);
+            }
+            reduced.0.extend(value.map(|value| (key.clone(), value)));
+        }
+        Ok(reduced)
+    }
+}

@@ -1,0 +1,120 @@
+//! Writing a run's records. One commit is in flight at a time, and takes all that has gathered since the last.
+
+use std::{
+    cell::{Cell, Ref, RefCell},
+    rc::Rc,
+};
+
+use super::{
+    log::{Head, Lease, Log},
+    record::Record,
+    thread::Thread,
+};
+use crate::{
+    error::{Code, Error, Result},
+    host::{Host, Notify, random_id, timeout},
+    json::Json,
+};
+
+pub struct Journal {
+    host: Rc<dyn Host>,
+    thread: RefCell<Thread>,
+    unwritten: RefCell<Vec<Record>>,
+    /// How many records are safe in the store.
+    stored: Cell<u64>,
+    /// A run with no thread id writes nothing, unless it turns out that it can be resumed.
+    deferred: bool,
+    closing: Cell<bool>,
+    appended: Notify,
+    /// Woken when `stored` grows.
+    pub advanced: Notify,
+}
+
+impl Journal {
+    /// `opening` are records that `thread` has taken in already, but the store has not.
+    pub fn new(host: &Rc<dyn Host>, thread: Thread, opening: Vec<Record>, deferred: bool) -> Self {
+        Self {
+            host: host.clone(),
+            stored: Cell::new(thread.length - opening.len() as u64),
+            thread: RefCell::new(thread),
+            unwritten: RefCell::new(opening),
+            deferred,
+            closing: Cell::default(),
+            appended: Notify::default(),
+            advanced: Notify::default(),
+        }
+    }
+
+    pub fn thread(&self) -> Ref<'_, Thread> {
+        self.thread.borrow()
+    }
+
+    /// Takes effect at once, and reaches the store soon. Gives the record's number.
+    pub fn append(&self, record: Record) -> u64 {
+        let applied = self.thread.borrow_mut().apply(&record);
+        debug_assert!(applied.is_some(), "the engine wrote a record that does not fit: {}", Json::of(&record));
+        self.unwritten.borrow_mut().extend(applied.map(|()| record));
+        self.appended.wake();
+        self.thread().length
+    }
+
+    pub fn is_stored(&self, number: u64) -> bool {
+        self.deferred || number <= self.stored.get()
+    }
+
+    /// Resolves once every record so far is stored. If that fails, the run is dropped instead.
+    pub async fn flush(&self) {
+        let length = self.thread().length;
+        self.advanced.until(&|| self.is_stored(length)).await;
+    }
+
+    /// Asks [`Journal::write`] to store what is left, give up the lease and return.
+    pub fn close(&self) {
+        self.closing.set(true);
+        self.appended.wake();
+    }
+
+    /// Stores records as they come, under a lease that it renews even when none do.
+    pub async fn write(&self, mut log: Log, lease_ms: u64) -> Result<()> {
+        let host = &*self.host;
+        if self.deferred {
+            self.appended.until(&|| self.closing.get()).await;
+            if !matches!(self.thread().status(), "interrupted" | "stopped") {
+                return Ok(());
+            }
+        }
+        let (holder, mut held) = (random_id(host), false);
+        loop {
+            let has_work = || self.closing.get() || !self.unwritten.borrow().is_empty();
+            timeout(host, (lease_ms / 3).max(1), self.appended.until(&has_work)).await;
+            let (closing, length, now) = (self.closing.get(), self.thread().length, host.now());
+            let text: String = self.unwritten.take().iter().map(|record| Json::of(record).line() + "\n").collect();
+            let lease = (!closing).then(|| Lease { holder: holder.clone(), until: now + lease_ms });
+            let head = Head { status: self.thread().status().into(), updated_at: now, lease, ..log.head.clone() };
+            let committed = if closing && head.temporary && head.status == "done" {
+                log.delete().await
+            } else {
+                log.commit(&text, head).await
+            };
+            match committed {
+                Ok(true) => held = true,
+                Ok(false) if held => return Err(error!(LeaseLost, "this run no longer holds the thread \"{}\"", log.id)),
+                Ok(false) => return Err(log.busy()),
+                Err(error) => return Err(release(log, held, error).await),
+            }
+            self.stored.set(length);
+            self.advanced.wake();
+            if closing {
+                return Ok(());
+            }
+        }
+    }
+}
+
+/// A store that is too full for a record may still take a shorter head, and then nobody waits out the lease.
+async fn release(mut log: Log, held: bool, error: Error) -> Error {
+    if held && error.code == Code::StoreFailed {
+        _ = log.commit("", Head { lease: None, ..log.head.clone() }).await;
+    }
+    error
+}

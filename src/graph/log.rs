@@ -1,0 +1,250 @@
+//! A thread in the store: JSON Lines cut into segments, and a head that every commit must match and replace.
+
+use std::{hash::Hasher, rc::Rc};
+
+use fnv::FnvHasher;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+
+use super::{
+    record::{FORMAT_VERSION, Record},
+    thread::Thread,
+};
+use crate::{
+    error::{Error, Result, excerpt},
+    host::{Change, Store},
+    json::{Fields, Json},
+};
+
+pub const HEAD_PREFIX: &str = "thread/";
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+const MAX_ID_BYTES: usize = 256;
+/// Under 1 MB even in a store that keeps text as UTF-16.
+const SEGMENT_BYTES: usize = 480_000;
+
+#[derive(Clone)]
+pub struct Head {
+    /// The name of the thread's graph.
+    pub graph: Option<String>,
+    pub segments: u64,
+    pub checksum: u64,
+    pub status: String,
+    pub updated_at: u64,
+    pub lease: Option<Lease>,
+    /// Exported, and never to run again from this store.
+    pub sealed: bool,
+    /// Begun with no thread id, and deleted once it is done.
+    pub temporary: bool,
+}
+
+#[derive(Clone)]
+pub struct Lease {
+    pub holder: String,
+    pub until: u64,
+}
+
+/// Goes on from the checksum of the text before, or from `None` at the start.
+pub fn checksum(before: Option<u64>, text: &str) -> u64 {
+    let mut hasher = before.map_or_else(FnvHasher::default, FnvHasher::with_key);
+    hasher.write(text.as_bytes());
+    hasher.finish()
+}
+
+impl Head {
+    pub fn parse(id: &str, text: &str) -> Result<Self> {
+        let fields = Json::parse(text).map(|json| json.fields()).unwrap_or_default();
+        check_version(id, &fields)?;
+        let read = || {
+            let lease = fields.string("holder").zip(fields.count("until"));
+            Some(Self {
+                graph: fields.string("graph"),
+                segments: fields.count("version").and(fields.count("segments"))?,
+                checksum: fields.string("checksum")?.parse().ok()?,
+                status: fields.string("status")?,
+                updated_at: fields.count("updatedAt")?,
+                lease: lease.map(|(holder, until)| Lease { holder, until }),
+                sealed: fields.flag("sealed"),
+                temporary: fields.flag("temporary"),
+            })
+        };
+        read().ok_or_else(|| damaged(id, "its head cannot be read"))
+    }
+
+    fn text(&self) -> String {
+        let head = object! {
+            "version": FORMAT_VERSION, "graph": self.graph, "segments": self.segments, "checksum": self.checksum.to_string(),
+            "status": self.status, "updatedAt": self.updated_at,
+            "holder": self.lease.as_ref().map(|lease| &lease.holder), "until": self.lease.as_ref().map(|lease| lease.until),
+            "sealed": self.sealed.then_some(true), "temporary": self.temporary.then_some(true),
+        };
+        head.end().line()
+    }
+
+    pub fn is_held(&self, now: u64) -> bool {
+        self.lease.as_ref().is_some_and(|lease| now < lease.until)
+    }
+
+    pub fn status_at(&self, now: u64) -> &str {
+        match self.status.as_str() {
+            _ if self.is_held(now) => "running",
+            "running" => "crashed",
+            status => status,
+        }
+    }
+}
+
+/// A thread's place in a store, as last seen.
+#[derive(Clone)]
+pub struct Log {
+    store: Rc<dyn Store>,
+    pub id: String,
+    pub head: Head,
+    /// The head's text in the store, or `None` if the thread is not there.
+    stored: Option<String>,
+}
+
+pub fn head_key(id: &str) -> String {
+    format!("{HEAD_PREFIX}{}", utf8_percent_encode(id, ESCAPED))
+}
+
+/// The name of the graph that a stored thread belongs to.
+pub async fn graph_name(store: &Rc<dyn Store>, id: &str) -> Result<Option<String>> {
+    Ok(Log::open(store, id).await?.head.graph)
+}
+
+pub fn id_of(head_key: &str) -> String {
+    percent_decode_str(head_key.strip_prefix(HEAD_PREFIX).unwrap_or(head_key)).decode_utf8_lossy().into_owned()
+}
+
+impl Log {
+    /// A thread that is taken not to exist. Its first commit checks that.
+    pub fn absent(store: &Rc<dyn Store>, id: &str) -> Result<Self> {
+        if id.is_empty() || id.len() > MAX_ID_BYTES {
+            return Err(error!(InvalidInput, "a thread id must have 1 to {MAX_ID_BYTES} bytes, not {}", id.len()));
+        }
+        let head = Head {
+            graph: None,
+            segments: 0,
+            checksum: checksum(None, ""),
+            status: String::new(),
+            updated_at: 0,
+            lease: None,
+            sealed: false,
+            temporary: false,
+        };
+        Ok(Self { store: store.clone(), id: id.into(), head, stored: None })
+    }
+
+    /// Reads the head's text and makes nothing of it, which is enough to delete even a damaged thread.
+    pub async fn locate(store: &Rc<dyn Store>, id: &str) -> Result<(Self, Result<()>)> {
+        let mut log = Self::absent(store, id)?;
+        log.stored = store.get(&head_key(id)).await?;
+        let parsed = log.stored.as_deref().map(|text| Head::parse(id, text)).transpose();
+        let parsed = parsed.map(|head| head.into_iter().for_each(|head| log.head = head));
+        Ok((log, parsed))
+    }
+
+    pub async fn open(store: &Rc<dyn Store>, id: &str) -> Result<Self> {
+        let (log, parsed) = Self::locate(store, id).await?;
+        parsed.map(|()| log)
+    }
+
+    pub fn exists(&self) -> bool {
+        self.stored.is_some()
+    }
+
+    pub fn require(self) -> Result<Self> {
+        if self.exists() { Ok(self) } else { Err(error!(UnknownThread, "there is no thread \"{}\"", self.id)) }
+    }
+
+    pub fn busy(&self) -> Error {
+        error!(ThreadBusy, "the thread \"{}\" is in use by another run", self.id)
+    }
+
+    pub fn check_idle(&self, now: u64) -> Result<()> {
+        if self.head.is_held(now) { Err(self.busy()) } else { Ok(()) }
+    }
+
+    pub fn check_unsealed(&self) -> Result<()> {
+        if self.head.sealed { Err(error!(ThreadSealed, "the thread \"{}\" has been moved away", self.id)) } else { Ok(()) }
+    }
+
+    fn prefix(&self) -> String {
+        format!("log/{}/", utf8_percent_encode(&self.id, ESCAPED))
+    }
+
+    /// The log up to the head. A run elsewhere may have appended more, which is left unread.
+    pub async fn text(&self) -> Result<String> {
+        if self.head.segments == 0 {
+            return Ok(String::new());
+        }
+        let count = self.head.segments.min(i32::MAX as u64) as usize;
+        let segments = self.store.list(&self.prefix(), None, Some(count)).await?;
+        if segments.len() != count {
+            return Err(damaged(&self.id, &format!("{} of its {count} segments are in the store", segments.len())));
+        }
+        let text: String = segments.iter().map(|(_, segment)| segment.as_str()).collect();
+        if checksum(None, &text) == self.head.checksum { Ok(text) } else { Err(damaged(&self.id, "its checksum is wrong")) }
+    }
+
+    pub async fn thread(&self) -> Result<Thread> {
+        replay(&self.id, &self.text().await?, &mut |_, _, _| true)
+    }
+
+    /// Appends `text` and replaces the head. False, with nothing written, if someone else has changed the head.
+    pub async fn commit(&mut self, text: &str, mut head: Head) -> Result<bool> {
+        let (key, prefix) = (head_key(&self.id), self.prefix());
+        let mut change = Change { expect: vec![(key.clone(), self.stored.clone())], ..Change::default() };
+        let mut rest = text;
+        while !rest.is_empty() {
+            let (segment, after) = rest.split_at(rest.floor_char_boundary(SEGMENT_BYTES));
+            change.put.push((format!("{prefix}{:010}", head.segments), segment.into()));
+            (head.segments, rest) = (head.segments + 1, after);
+        }
+        head.checksum = checksum(Some(head.checksum), text);
+        let written = Some(head.text());
+        change.put.extend(written.clone().map(|text| (key.clone(), text)));
+        let applied = match self.store.commit(change).await {
+            // A commit that threw may have been applied all the same.
+            Err(_) if self.store.get(&key).await.is_ok_and(|found| found == written) => true,
+            outcome => outcome?,
+        };
+        if applied {
+            (self.head, self.stored) = (head, written);
+        }
+        Ok(applied)
+    }
+
+    /// False if someone else has changed the head.
+    pub async fn delete(&self) -> Result<bool> {
+        let key = head_key(&self.id);
+        let segments = self.store.list(&self.prefix(), None, None).await?;
+        let delete = segments.into_iter().map(|(key, _)| key).chain([key.clone()]).collect();
+        self.store.commit(Change { expect: vec![(key, self.stored.clone())], put: Vec::new(), delete }).await
+    }
+}
+
+/// Folds the records of `text`, showing each with its line to `go_on`, until that says no.
+pub fn replay(id: &str, text: &str, go_on: &mut dyn FnMut(&Thread, &Record, &str) -> bool) -> Result<Thread> {
+    let mut thread = Thread::default();
+    for line in text.split_terminator('\n') {
+        let fields = Json::parse(line).map(|json| json.fields()).unwrap_or_default();
+        check_version(id, &fields)?;
+        let place = thread.length + 1;
+        let record = Record::from_fields(&fields).filter(|record| thread.apply(record).is_some());
+        let record = record.ok_or_else(|| damaged(id, &format!("record {place} makes no sense: {}", excerpt(line))))?;
+        if !go_on(&thread, &record, line) {
+            break;
+        }
+    }
+    Ok(thread)
+}
+
+pub fn check_version(id: &str, fields: &Fields) -> Result<()> {
+    fields.count("version").filter(|version| *version > FORMAT_VERSION).map_or(Ok(()), |version| {
+        Err(error!(ThreadTooNew, "the thread \"{id}\" has format version {version}, and this release reads up to {FORMAT_VERSION}"))
+    })
+}
+
+pub fn damaged(id: &str, why: &str) -> Error {
+    error!(ThreadDamaged, "the thread \"{id}\" is damaged: {why}")
+}

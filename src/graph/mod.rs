@@ -1,0 +1,30 @@
+//! A durable graph loop. It knows nothing of MCP or models.
+//!
+//! A run goes in steps. A step runs its tasks side by side, applies their writes in a fixed order, and plans the
+//! next. All that happens is a `record` appended to the thread's `log`; a `thread` is those records folded, the
+//! same way in a live run and after a crash. `docs/storage.md` has the format.
+
+mod context;
+mod definition;
+mod effect;
+mod events;
+mod journal;
+mod log;
+mod opening;
+mod record;
+mod run;
+mod state;
+mod steps;
+mod task;
+mod thread;
+mod threads;
+
+pub use context::Context;
+pub use definition::{Body, Builder, END, Graph, NodeOptions, Output, START, Settings};
+pub use effect::{Effect, Recalled};
+pub use log::graph_name;
+pub use opening::Start;
+pub use record::Target;
+pub use run::{Run, RunOptions};
+pub use state::{Reducer, State};
+pub use threads::Threads;

@@ -1,0 +1,266 @@
+//! A thread as its records leave it. Needs none of the graph's code.
+
+use std::{collections::HashMap, mem, rc::Rc};
+
+use super::{
+    START, State,
+    record::{Address, Arrival, Outcome, Record, Target},
+    state::Keys,
+};
+use crate::{
+    error::Result,
+    json::{Fields, Json, Object},
+};
+
+/// Subgraphs inside subgraphs. Bounds the recursion over a log that came from outside.
+pub const MAX_DEPTH: usize = 32;
+
+pub type Writes = Vec<(String, Json)>;
+
+#[derive(Default)]
+pub struct Thread {
+    pub name: Option<String>,
+    pub nodes: Vec<String>,
+    pub keys: Keys,
+    pub root: Scope,
+    /// How the last run ended. `None` while it goes on, and so also after a crash.
+    pub end: Option<(String, Object)>,
+    /// The failures that were let pass since the last input.
+    pub failures: Vec<Json>,
+    /// How many records there are.
+    pub length: u64,
+}
+
+/// One graph's progress: the thread's own, or that of a subgraph inside a task.
+#[derive(Default)]
+pub struct Scope {
+    pub state: Rc<State>,
+    /// Counts inputs, edits and steps.
+    pub step: u64,
+    /// The `step` at which `tasks` were planned.
+    pub planned_at: u64,
+    pub tasks: Vec<Task>,
+    /// The nodes of a step that has been applied, while their edges have yet to be followed.
+    pub unrouted: Option<Vec<(String, Outcome)>>,
+    pub arrivals: Vec<Arrival>,
+    /// Every write of a subgraph, for its parent to apply in turn.
+    written: Option<Writes>,
+}
+
+pub struct Task {
+    pub target: Target,
+    pub outcome: Option<Outcome>,
+    pub effects: HashMap<String, EffectState>,
+    pub interrupts: Vec<Json>,
+    pub answers: HashMap<String, Json>,
+    /// Paused, with no new answer since, so running it again would change nothing.
+    pub waiting: bool,
+    pub child: Option<Box<Scope>>,
+}
+
+#[derive(Clone, Default)]
+pub struct EffectState {
+    pub intents: u64,
+    /// The last intent has no known outcome.
+    pub unsettled: bool,
+    pub progress: Option<Json>,
+    pub outcome: Option<Result<Json>>,
+}
+
+impl Task {
+    fn new(target: Target) -> Self {
+        let (effects, answers) = Default::default();
+        Self { target, outcome: None, effects, interrupts: Vec::new(), answers, waiting: false, child: None }
+    }
+
+    /// What the task writes to `state`: its update, or what its subgraph wrote to the keys they share.
+    pub fn writes(&self, state: &State) -> Writes {
+        match (&self.outcome, &self.child) {
+            (Some(Outcome { update: Some(update), .. }), _) => update.fields().0,
+            (Some(Outcome { error: None, .. }), Some(child)) => child.writes_to(state),
+            _ => Writes::new(),
+        }
+    }
+}
+
+impl Scope {
+    pub fn writes_to(&self, parent: &State) -> Writes {
+        self.written.iter().flatten().filter(|(key, _)| parent.reducer(key).is_some()).cloned().collect()
+    }
+
+    fn write(&mut self, writes: Writes, reduced: &Fields) {
+        Rc::make_mut(&mut self.state).apply(&writes, reduced);
+        if let Some(written) = &mut self.written {
+            written.extend(writes);
+        }
+        self.step += 1;
+    }
+
+    fn start(&mut self) {
+        self.tasks.clear();
+        self.arrivals.clear();
+        self.unrouted = Some(vec![(START.into(), Outcome::default())]);
+    }
+
+    /// Visits each unfinished task, those inside subgraphs too.
+    pub fn each_open_task(&self, at: &[usize], visit: &mut dyn FnMut(&Address, &Task)) {
+        for (index, task) in self.tasks.iter().enumerate().filter(|(_, task)| task.outcome.is_none()) {
+            let at = [at, &[index]].concat();
+            visit(&at, task);
+            if let Some(child) = &task.child {
+                child.each_open_task(&at, visit);
+            }
+        }
+    }
+
+    pub fn next_nodes(&self) -> Vec<&String> {
+        self.tasks.iter().filter(|task| task.outcome.is_none()).map(|task| &task.target.node).collect()
+    }
+}
+
+impl Thread {
+    pub fn scope(&self, at: &[usize]) -> Option<&Scope> {
+        at.iter().try_fold(&self.root, |scope, index| scope.tasks.get(*index)?.child.as_deref())
+    }
+
+    pub fn task(&self, at: &[usize]) -> Option<&Task> {
+        let (index, parent) = at.split_last()?;
+        self.scope(parent)?.tasks.get(*index)
+    }
+
+    fn scope_mut(&mut self, at: &[usize]) -> Option<&mut Scope> {
+        at.iter().try_fold(&mut self.root, |scope, index| scope.tasks.get_mut(*index)?.child.as_deref_mut())
+    }
+
+    fn open_task(&mut self, at: &[usize]) -> Option<&mut Task> {
+        let (index, parent) = at.split_last()?;
+        self.scope_mut(parent)?.tasks.get_mut(*index).filter(|task| task.outcome.is_none())
+    }
+
+    fn effect(&mut self, at: &[usize], key: &str) -> Option<&mut EffectState> {
+        Some(self.open_task(at)?.effects.entry(key.into()).or_default())
+    }
+
+    /// `None` if the record cannot follow those before it.
+    pub fn apply(&mut self, record: &Record) -> Option<()> {
+        if self.length == 0 && !matches!(record, Record::Graph { .. }) {
+            return None;
+        }
+        match record {
+            Record::Graph { name, nodes, keys } => {
+                (self.name, self.nodes, self.keys) = (name.clone(), nodes.clone(), keys.clone());
+                Rc::make_mut(&mut self.root.state).declare(keys);
+            }
+            Record::Input { update, reduced } => {
+                self.root.write(update.fields().0, reduced);
+                self.root.start();
+                self.failures.clear();
+                self.end = None;
+            }
+            Record::Resume => self.end = None,
+            Record::Edit { update, reduced } => self.root.write(update.fields().0, reduced),
+            Record::Plan { at, tasks, arrivals } => {
+                let scope = self.scope_mut(at)?;
+                scope.unrouted.take()?;
+                scope.tasks = tasks.iter().cloned().map(Task::new).collect();
+                (scope.arrivals, scope.planned_at) = (arrivals.clone(), scope.step);
+            }
+            Record::Step { at, reduced } => {
+                let scope = self.scope_mut(at)?;
+                let tasks = mem::take(&mut scope.tasks);
+                scope.write(tasks.iter().flat_map(|task| task.writes(&scope.state)).collect(), reduced);
+                scope.unrouted = Some(tasks.into_iter().filter_map(|task| Some((task.target.node, task.outcome?))).collect());
+            }
+            Record::Enter { at, keys } => self.enter(at, keys)?,
+            Record::Done { at, outcome } => {
+                let task = self.open_task(at)?;
+                task.outcome = Some(outcome.clone());
+                task.effects.clear();
+                let failure = outcome.error.as_ref().map(|error| object! { "node": task.target.node, "error": error }.end());
+                self.failures.extend(failure);
+            }
+            Record::Fail { at } => {
+                for effect in self.open_task(at)?.effects.values_mut() {
+                    effect.outcome.take_if(|outcome| outcome.is_err());
+                }
+            }
+            Record::Intent { at, key } => {
+                let effect = self.effect(at, key)?;
+                (effect.intents, effect.unsettled) = (effect.intents + 1, true);
+            }
+            Record::Progress { at, key, value } => {
+                let effect = self.effect(at, key)?;
+                (effect.progress, effect.unsettled) = (Some(value.clone()), false);
+            }
+            Record::Result { at, key, outcome, unsettled } => {
+                let effect = self.effect(at, key)?;
+                (effect.outcome, effect.unsettled) = (Some(outcome.clone()), *unsettled);
+                effect.progress.take_if(|_| *unsettled);
+            }
+            Record::Pause { at, interrupts } => {
+                let task = self.open_task(at)?;
+                (task.interrupts, task.waiting) = (interrupts.clone(), !interrupts.is_empty());
+            }
+            Record::Answer { at, id, value } => {
+                let task = self.open_task(at)?;
+                task.interrupts.retain(|interrupt| !interrupt.fields().is("id", id));
+                task.answers.insert(id.clone(), value.clone());
+                task.waiting = false;
+            }
+            Record::End { status, reason, error } => {
+                self.end = Some((status.clone(), object! { "reason": reason, "error": error }));
+            }
+        }
+        self.length += 1;
+        Some(())
+    }
+
+    /// A subgraph starts from what its task was sent, or else from the keys that it shares with its parent.
+    fn enter(&mut self, at: &[usize], keys: &Keys) -> Option<()> {
+        let parent = self.scope(at.split_last().filter(|_| at.len() <= MAX_DEPTH)?.1)?.state.clone();
+        let task = self.open_task(at)?;
+        let shared = || keys.iter().filter_map(|(key, _)| Some((key.clone(), parent.get(key)?))).collect();
+        let start = task.target.input.as_ref().map_or_else(|| Fields(shared()), Json::fields);
+        let mut state = State::default();
+        state.declare(keys);
+        state.apply(&start.0, &start);
+        let mut child = Scope { state: Rc::new(state), written: Some(Writes::new()), ..Scope::default() };
+        child.start();
+        task.child = Some(Box::new(child));
+        Some(())
+    }
+
+    pub fn interrupts(&self) -> Vec<Json> {
+        let mut interrupts = Vec::new();
+        self.root.each_open_task(&[], &mut |_, task| interrupts.extend(task.interrupts.iter().cloned()));
+        interrupts
+    }
+
+    pub fn has_unsettled_effect(&self) -> bool {
+        let mut found = false;
+        self.root.each_open_task(&[], &mut |_, task| found |= task.effects.values().any(|effect| effect.unsettled));
+        found
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.root.tasks.is_empty() && self.root.unrouted.is_none()
+    }
+
+    /// `running` is all that the log can say of a run with no end; only the lease tells whether it is alive.
+    pub fn status(&self) -> &str {
+        match &self.end {
+            Some((status, _)) => status,
+            None if self.is_finished() => "done",
+            None => "running",
+        }
+    }
+
+    /// What a run's result and `getState` have in common.
+    pub fn summary(&self) -> Object {
+        let summary = object! {
+            "state": self.root.state, "interrupts": self.interrupts(), "step": self.root.step,
+            "next": self.root.next_nodes(), "failures": self.failures,
+        };
+        self.end.iter().fold(summary, |summary, (_, details)| summary.and(details))
+    }
+}

@@ -1,0 +1,199 @@
+//! Looking at stored threads, and copying, moving and deleting them.
+
+use std::{collections::VecDeque, rc::Rc};
+
+use super::{
+    Graph, START,
+    log::{self, HEAD_PREFIX, Head, Log},
+    opening::check_identity,
+    record::{FORMAT_VERSION, Record},
+    thread::Thread,
+};
+use crate::{
+    error::{Code, Result},
+    host::{Host, Store, random_id},
+    json::{Json, Object},
+};
+
+const PRUNE_PAGE: usize = 100;
+
+pub struct Threads {
+    pub host: Rc<dyn Host>,
+    pub store: Rc<dyn Store>,
+    pub graph: Rc<Graph>,
+}
+
+/// Whether the thread has just come to rest between steps, where history shows it and a fork may start.
+fn is_checkpoint(record: &Record) -> bool {
+    matches!(record, Record::Edit { .. }) || matches!(record, Record::Plan { at, .. } if at.is_empty())
+}
+
+impl Threads {
+    async fn read(&self, id: &str) -> Result<(Log, String)> {
+        let log = Log::open(&self.store, id).await?.require()?;
+        let text = log.text().await?;
+        Ok((log, text))
+    }
+
+    pub async fn state(&self, id: &str) -> Result<Json> {
+        let log = Log::open(&self.store, id).await?.require()?;
+        let thread = log.thread().await?;
+        check_identity(&self.graph, id, &thread)?;
+        let more = self.graph.summarize.map(|summarize| summarize(&thread.root.state)).unwrap_or_default();
+        Ok(self.describe(id, &log.head).and(&thread.summary()).and(&more).end())
+    }
+
+    fn describe(&self, id: &str, head: &Head) -> Object {
+        object! {
+            "thread": id, "graph": head.graph, "status": head.status_at(self.host.now()),
+            "updatedAt": head.updated_at, "sealed": head.sealed,
+        }
+    }
+
+    /// The last `limit` steps before the step `before`, newest first.
+    pub async fn history(&self, id: &str, before: u64, limit: usize) -> Result<Json> {
+        let (_, text) = self.read(id).await?;
+        // States are written out only for the steps that will be shown, which takes a first pass to find.
+        let mut shown = VecDeque::new();
+        let thread = log::replay(id, &text, &mut |thread, record, _| {
+            if is_checkpoint(record) && thread.root.step < before {
+                shown.push_back(thread.length);
+                shown.drain(..shown.len().saturating_sub(limit));
+            }
+            true
+        })?;
+        check_identity(&self.graph, id, &thread)?;
+        let (mut entries, mut ran) = (VecDeque::new(), Vec::new());
+        log::replay(id, &text, &mut |thread, record, _| {
+            let root = &thread.root;
+            if shown.pop_front_if(|number| *number == thread.length).is_some() {
+                let source = match record {
+                    Record::Edit { .. } => "update",
+                    _ if ran.iter().any(|node| node == START) => "input",
+                    _ => "step",
+                };
+                let nodes = if source == "step" { &ran[..] } else { &[] };
+                let entry = object! { "step": root.step, "source": source, "nodes": nodes, "next": root.next_nodes(), "state": root.state };
+                entries.push_front(entry);
+            }
+            if let Some(unrouted) = &root.unrouted {
+                ran = unrouted.iter().map(|(node, _)| node.clone()).collect();
+            }
+            !shown.is_empty()
+        })?;
+        Ok(Json::of(entries.make_contiguous()))
+    }
+
+    /// Copies a thread up to `step`, or whole, into a new one, and gives that one's id.
+    pub async fn fork(&self, id: &str, step: Option<u64>, to: Option<String>) -> Result<String> {
+        let (log, text) = self.read(id).await?;
+        log.check_unsealed()?;
+        let (mut length, mut found) = (0, step.is_none());
+        let thread = log::replay(id, &text, &mut |thread, record, line| {
+            length += line.len() + 1;
+            let here = is_checkpoint(record) && Some(thread.root.step) == step;
+            found |= here;
+            !here
+        })?;
+        check_identity(&self.graph, id, &thread)?;
+        if !found {
+            let error = error!(InvalidInput, "the thread \"{id}\" has no step {}", step.unwrap_or_default());
+            return Err(error.hint("Use a step from history()."));
+        }
+        let mut text = text.get(..length).unwrap_or(&text).to_owned();
+        let mut status = thread.status();
+        if status == "running" {
+            status = "stopped";
+            text += &(Json::of(&Record::End { status: status.into(), reason: Some("forked".into()), error: None }).line() + "\n");
+        }
+        self.create(to, &text, status).await
+    }
+
+    async fn create(&self, id: Option<String>, text: &str, status: &str) -> Result<String> {
+        let mut log = Log::absent(&self.store, &id.unwrap_or_else(|| random_id(&*self.host)))?;
+        let head = Head { graph: self.graph.settings.name.clone(), status: status.into(), updated_at: self.host.now(), ..log.head.clone() };
+        if log.commit(text, head).await? { Ok(log.id) } else { Err(error!(ThreadExists, "there is a thread \"{}\" already", log.id)) }
+    }
+
+    /// The log as JSON Lines. Seals the thread first, unless `keep`, which only a finished thread allows.
+    pub async fn export(&self, id: &str, keep: bool) -> Result<String> {
+        let (mut log, text) = self.read(id).await?;
+        log.check_idle(self.host.now())?;
+        let thread = log::replay(id, &text, &mut |_, _, _| true)?;
+        if keep && !thread.is_finished() {
+            let error = error!(ThreadInterrupted, "the thread \"{id}\" has work left, which two copies would both do");
+            return Err(error.hint("Finish it first, or move it by exporting without `keep`."));
+        }
+        if !keep && !log.commit("", Head { sealed: true, lease: None, ..log.head.clone() }).await? {
+            return Err(log.busy());
+        }
+        let trailer = object! { "type": "export", "version": FORMAT_VERSION, "thread": id, "checksum": log.head.checksum.to_string() };
+        Ok(text + trailer.end().text() + "\n")
+    }
+
+    /// Stores an export under `id`, or under the id that it had, and gives the id.
+    pub async fn import(&self, export: &str, id: Option<String>) -> Result<String> {
+        // An editor or a checkout may have added a byte order mark, carriage returns or empty lines.
+        let lines = export.trim_start_matches('\u{feff}').lines().map(str::trim_ascii).filter(|line| !line.is_empty());
+        let mut lines: Vec<_> = lines.collect();
+        let trailer = lines.pop().and_then(|line| Json::parse(line).ok()).map(|json| json.fields()).unwrap_or_default();
+        let id = id.or(trailer.string("thread"));
+        let name = id.as_deref().unwrap_or("to import");
+        log::check_version(name, &trailer)?;
+        let text: String = lines.iter().flat_map(|line| [line, "\n"]).collect();
+        // A file cut short could lack the intent of a write that was sent.
+        if !trailer.is("type", "export") || lines.is_empty() {
+            return Err(log::damaged(name, "it is cut short, or is not an export: its last line is not the trailer"));
+        }
+        let thread: Thread = log::replay(name, &text, &mut |_, _, _| true)?;
+        if !trailer.is("checksum", &log::checksum(None, &text).to_string()) {
+            return Err(log::damaged(name, "it was changed after it was exported"));
+        }
+        check_identity(&self.graph, name, &thread)?;
+        self.create(id, &text, thread.status()).await
+    }
+
+    /// Every thread in the store, of whatever graph, in order of id.
+    pub async fn list(&self, after: Option<&str>, limit: usize) -> Result<Json> {
+        let heads = self.store.list(HEAD_PREFIX, after.map(log::head_key).as_deref(), Some(limit)).await?;
+        let describe = |(key, head): &(String, String)| {
+            let id = log::id_of(key);
+            Head::parse(&id, head).map_or_else(|_| object! { "thread": id, "status": "unreadable" }, |head| self.describe(&id, &head))
+        };
+        Ok(Json::of(&heads.iter().map(describe).collect::<Vec<_>>()))
+    }
+
+    /// False if there was no such thread. A damaged one can be deleted; one from a newer release cannot.
+    pub async fn delete(&self, id: &str) -> Result<bool> {
+        let (log, parsed) = Log::locate(&self.store, id).await?;
+        parsed.or_else(|error| if error.code == Code::ThreadDamaged { Ok(()) } else { Err(error) })?;
+        log.check_idle(self.host.now())?;
+        if log.exists() && !log.delete().await? { Err(log.busy()) } else { Ok(log.exists()) }
+    }
+
+    /// Deletes the threads that have been idle for `idle_ms` and are done or moved away, or with `unfinished` all.
+    pub async fn prune(&self, idle_ms: u64, unfinished: bool) -> Result<Vec<String>> {
+        let now = self.host.now();
+        let is_due = |head: &Head| {
+            head.updated_at.saturating_add(idle_ms) <= now && !head.is_held(now) && (unfinished || head.sealed || head.status == "done")
+        };
+        let (mut pruned, mut after) = (Vec::new(), None);
+        loop {
+            let heads = self.store.list(HEAD_PREFIX, after.as_deref(), Some(PRUNE_PAGE)).await?;
+            for (key, head) in &heads {
+                let id = log::id_of(key);
+                if Head::parse(&id, head).is_ok_and(|head| is_due(&head)) {
+                    // A run may have come since the page was read.
+                    let (log, parsed) = Log::locate(&self.store, &id).await?;
+                    if parsed.is_ok() && log.exists() && is_due(&log.head) && log.delete().await? {
+                        pruned.push(id);
+                    }
+                }
+            }
+            after = heads.last().map(|(key, _)| key.clone());
+            if heads.len() < PRUNE_PAGE {
+                return Ok(pruned);
+            }
+        }
+    }
+}

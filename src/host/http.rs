@@ -1,0 +1,109 @@
+//! HTTP and URLs, as the web platform has them.
+
+use std::time::UNIX_EPOCH;
+
+use super::{Budget, Bytes, Work};
+use crate::{
+    error::Result,
+    settings::{Setting, Variables},
+};
+
+/// Names are lower case.
+pub type Headers = Vec<(String, String)>;
+
+#[derive(Clone)]
+pub struct Request {
+    pub method: &'static str,
+    pub url: String,
+    pub headers: Headers,
+    pub body: Option<String>,
+    /// Leave redirects to the platform, which would pass custom headers on to any origin.
+    pub follow_redirects: bool,
+}
+
+pub struct Response {
+    /// 0 for a redirect that a browser will not show.
+    pub status: u16,
+    pub url: String,
+    pub headers: Headers,
+    pub body: Bytes,
+}
+
+pub trait Http {
+    /// A failure's `delivery` is `NotRun` only if the host knows that nothing was sent.
+    fn fetch(&self, request: Request) -> Work<'static, Response>;
+
+    /// The memory that all replies in flight share, if the host sets a bound.
+    fn budget(&self) -> Option<Budget>;
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Url {
+    pub href: String,
+    /// Safe to show, unlike a path or query, which may hold a key.
+    pub origin: String,
+    pub has_credentials: bool,
+}
+
+pub trait Urls {
+    /// Parses as the host's own `fetch` would. `None` unless the result is an http or https URL.
+    fn parse_url(&self, url: &str, base: Option<&Url>) -> Option<Url>;
+}
+
+impl Response {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
+    }
+
+    pub fn is_ok(&self) -> bool {
+        (200..300).contains(&self.status)
+    }
+
+    pub fn is_event_stream(&self) -> bool {
+        let media_type = self.header("content-type").and_then(|value| value.split(';').next());
+        media_type.is_some_and(|media_type| media_type.trim().eq_ignore_ascii_case("text/event-stream"))
+    }
+
+    /// `Retry-After` in milliseconds from `now` (RFC 9110, 10.2.3).
+    pub fn retry_after(&self, now: u64) -> Option<u64> {
+        let value = self.header("retry-after")?.trim();
+        if let Ok(seconds) = value.parse::<f64>() {
+            return Some((seconds * 1000.0) as u64);
+        }
+        let date = httpdate::parse_http_date(value).ok()?.duration_since(UNIX_EPOCH).ok()?;
+        Some((date.as_millis() as u64).saturating_sub(now))
+    }
+}
+
+/// Whether `text` can be a header's name (RFC 9110, 5.6.2).
+pub fn is_token(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&byte))
+}
+
+pub fn url_setting(setting: &Setting, variables: &Variables, urls: &dyn Urls) -> Result<Url> {
+    let text = setting.required(setting.expanded(variables)?)?;
+    match urls.parse_url(&text, None) {
+        Some(url) if url.has_credentials => {
+            Err(setting.mistake("holds a user name or password").hint("Send credentials in `headers` instead."))
+        }
+        Some(url) => Ok(url),
+        None => Err(setting.mistake("is not a valid URL").hint("Write it whole, starting with https:// or http://.")),
+    }
+}
+
+/// Checked here because `fetch` would refuse a bad header with a message that quotes its value.
+pub fn headers_setting(setting: &Setting, variables: &Variables) -> Result<Headers> {
+    let mut headers = Headers::new();
+    for (name, setting) in setting.entries()? {
+        let value = setting.expanded(variables)?.unwrap_or_default().trim().to_owned();
+        if !is_token(&name) {
+            return Err(setting.mistake("is not a valid header name"));
+        }
+        if !value.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\t')) {
+            return Err(setting.mistake("has a line break or a character outside ASCII"));
+        }
+        variables.secrets.add_if_credential(&name, &value);
+        headers.push((name.to_ascii_lowercase(), value));
+    }
+    Ok(headers)
+}

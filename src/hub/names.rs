@@ -1,0 +1,86 @@
+//! Tool names that every model API accepts: `^[A-Za-z_][A-Za-z0-9_-]{0,63}$`.
+
+use crate::digest::digest;
+
+const MAX_LENGTH: usize = 64;
+const HASH_BYTES: usize = 4;
+const MAX_STEM: usize = MAX_LENGTH - HASH_BYTES * 2 - 1;
+
+/// Depends on nothing but its arguments, so a name is the same whichever other servers are up.
+pub fn full_name(prefix: &str, original: &str) -> String {
+    let joined = join(prefix, original);
+    let mut name = clean(&joined);
+    if name != joined || name.len() > MAX_LENGTH {
+        name.truncate(MAX_STEM);
+        name = format!("{name}_{}", digest(&[prefix, original], HASH_BYTES));
+    }
+    name
+}
+
+/// Whether a server with this prefix could have a tool of this name. Only says whom to ask for a list.
+pub fn could_own(prefix: &str, name: &str) -> bool {
+    let mut stem = clean(&join(prefix, ""));
+    stem.truncate(MAX_STEM);
+    name.starts_with(&stem)
+}
+
+fn join(prefix: &str, original: &str) -> String {
+    if prefix.is_empty() { original.into() } else { format!("{prefix}__{original}") }
+}
+
+fn clean(name: &str) -> String {
+    let start = name.starts_with(|c: char| c.is_ascii_digit() || c == '-').then_some('_');
+    start.into_iter().chain(name.chars().map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' })).collect()
+}
+
+/// Up to three of `known` that differ from `name` by few enough letters to be what was meant.
+pub fn nearest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+    let name = &name.as_bytes()[..name.len().min(MAX_LENGTH)];
+    let mut best: Vec<(usize, &str)> = Vec::new();
+    for candidate in known {
+        // A name given without its prefix is as good as a match.
+        let cost = if candidate.as_bytes().ends_with(name) { 0 } else { distance(name, candidate.as_bytes()) };
+        if cost <= name.len() / 3 + 1 {
+            best.insert(best.partition_point(|other| other.0 <= cost), (cost, candidate));
+            best.truncate(3);
+        }
+    }
+    best.into_iter().map(|(_, name)| name).collect()
+}
+
+/// Levenshtein distance, ignoring case.
+pub fn distance(a: &[u8], b: &[u8]) -> usize {
+    let mut row: Vec<_> = (0..=b.len()).collect();
+    for (i, x) in a.iter().enumerate() {
+        let mut diagonal = std::mem::replace(&mut row[0], i + 1);
+        for (j, y) in b.iter().enumerate() {
+            let cost = (diagonal + usize::from(!x.eq_ignore_ascii_case(y))).min(row[j] + 1).min(row[j + 1] + 1);
+            diagonal = std::mem::replace(&mut row[j + 1], cost);
+        }
+    }
+    row[b.len()]
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashMap;
+
+    use super::*;
+
+    #[test]
+    fn names_are_valid_distinct_and_owned_by_their_prefix() {
+        let alphabet: Vec<char> = "ab9-_./ é天".chars().collect();
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut seen = HashMap::new();
+        for _ in 0..20_000 {
+            let prefix = random.choice(["docs", "9lives", "my server", "天气", ""]).unwrap();
+            let length = random.choice([1, 2, 3, 50, 58, 59, 120]).unwrap();
+            let original: String = (0..length).map(|_| random.choice(&alphabet).unwrap()).collect();
+            let name = full_name(prefix, &original);
+            assert!(name.len() <= 64 && name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_'), "{name}");
+            assert!(name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c)), "{name}");
+            assert!(could_own(prefix, &name), "{prefix} {name}");
+            assert_eq!(*seen.entry(name).or_insert((prefix, original.clone())), (prefix, original));
+        }
+    }
+}

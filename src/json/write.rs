@@ -1,0 +1,167 @@
+//! Writing JSON around payloads that are already text, without parsing them again.
+
+use std::{fmt::Write, rc::Rc};
+
+use super::Json;
+
+/// Begins an [`Object`]. Members whose value is `None` are left out.
+#[macro_export]
+macro_rules! object {
+    ($($key:literal: $value:expr),* $(,)?) => {
+        $crate::json::Object::new()$(.with($key, &$value))*
+    };
+}
+
+pub trait ToJson {
+    fn write_json(&self, out: &mut String);
+
+    fn is_absent(&self) -> bool {
+        false
+    }
+}
+
+/// An object that is still being written.
+#[derive(Clone, Default)]
+pub struct Object {
+    members: String,
+}
+
+impl Object {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    #[must_use]
+    pub fn with(mut self, key: &str, value: &dyn ToJson) -> Self {
+        self.set(key, value);
+        self
+    }
+
+    pub fn set(&mut self, key: &str, value: &dyn ToJson) {
+        if !value.is_absent() {
+            self.members.push(if self.members.is_empty() { '{' } else { ',' });
+            key.write_json(&mut self.members);
+            self.members.push(':');
+            value.write_json(&mut self.members);
+        }
+    }
+
+    /// Adds all members of `other`.
+    #[must_use]
+    pub fn and(mut self, other: &Object) -> Self {
+        if let Some(members) = other.members.get(1..) {
+            self.members.push(if self.members.is_empty() { '{' } else { ',' });
+            self.members.push_str(members);
+        }
+        self
+    }
+
+    pub fn non_empty(self) -> Option<Self> {
+        (!self.members.is_empty()).then_some(self)
+    }
+
+    pub fn end(mut self) -> Json {
+        self.members.push_str(if self.members.is_empty() { "{}" } else { "}" });
+        Json::trusted(self.members)
+    }
+}
+
+impl ToJson for Object {
+    fn write_json(&self, out: &mut String) {
+        out.push_str(if self.members.is_empty() { "{" } else { &self.members });
+        out.push('}');
+    }
+}
+
+impl ToJson for Json {
+    fn write_json(&self, out: &mut String) {
+        out.push_str(self.text());
+    }
+}
+
+impl ToJson for str {
+    fn write_json(&self, out: &mut String) {
+        if self.bytes().all(|byte| byte >= b' ' && byte != b'"' && byte != b'\\') {
+            out.extend(["\"", self, "\""]);
+        } else {
+            out.push_str(&serde_json::to_string(self).unwrap_or_default());
+        }
+    }
+}
+
+impl ToJson for String {
+    fn write_json(&self, out: &mut String) {
+        self.as_str().write_json(out);
+    }
+}
+
+impl ToJson for f64 {
+    fn write_json(&self, out: &mut String) {
+        out.push_str(&serde_json::to_string(self).unwrap_or_default());
+    }
+}
+
+macro_rules! written_as_displayed {
+    ($($type:ty),*) => {$(
+        impl ToJson for $type {
+            fn write_json(&self, out: &mut String) {
+                _ = write!(out, "{self}");
+            }
+        }
+    )*};
+}
+written_as_displayed!(bool, u16, i32, u64, usize, i128);
+
+impl<T: ToJson> ToJson for Option<T> {
+    fn write_json(&self, out: &mut String) {
+        match self {
+            Some(value) => value.write_json(out),
+            None => out.push_str("null"),
+        }
+    }
+
+    fn is_absent(&self) -> bool {
+        self.is_none()
+    }
+}
+
+impl<T: ToJson> ToJson for [T] {
+    fn write_json(&self, out: &mut String) {
+        out.push('[');
+        for (index, item) in self.iter().enumerate() {
+            if index > 0 {
+                out.push(',');
+            }
+            item.write_json(out);
+        }
+        out.push(']');
+    }
+}
+
+impl<T: ToJson, const N: usize> ToJson for [T; N] {
+    fn write_json(&self, out: &mut String) {
+        self[..].write_json(out);
+    }
+}
+
+impl<T: ToJson> ToJson for Vec<T> {
+    fn write_json(&self, out: &mut String) {
+        self[..].write_json(out);
+    }
+}
+
+impl<T: ToJson + ?Sized> ToJson for &T {
+    fn write_json(&self, out: &mut String) {
+        (**self).write_json(out);
+    }
+
+    fn is_absent(&self) -> bool {
+        (**self).is_absent()
+    }
+}
+
+impl<T: ToJson + ?Sized> ToJson for Rc<T> {
+    fn write_json(&self, out: &mut String) {
+        (**self).write_json(out);
+    }
+}

@@ -1,0 +1,138 @@
+//! What outlives a session: the options, the app's handlers, and what the server's notifications change.
+
+use std::{
+    cell::{Cell, RefCell},
+    rc::Rc,
+};
+
+use super::{Options, cache::Cache};
+use crate::{
+    error::{Delivery, Result},
+    host::{Bytes, Host, OnDrop, Reading, Signal, Work},
+    json::{Fields, Json, Object},
+};
+
+/// Answers a server's request, given the server's name and the request's params.
+pub type Handler = Rc<dyn Fn(&str, Json) -> Work<'static, Json>>;
+pub type Listener = Rc<dyn Fn(Json)>;
+
+#[derive(Clone, Default)]
+pub struct Handlers {
+    pub elicit: Option<Handler>,
+    pub sample: Option<Handler>,
+    pub roots: Option<Handler>,
+    pub event: Option<Listener>,
+}
+
+pub struct Context {
+    pub host: Rc<dyn Host>,
+    pub options: Options,
+    pub handlers: Handlers,
+    pub cache: RefCell<Cache>,
+    /// Goes up whenever the server's tools may have changed.
+    pub tools_revision: Cell<u64>,
+    pub closed: Signal,
+    questions: Questions,
+}
+
+/// The requests of a pre-2026 server that wait for a person or a model.
+#[derive(Default)]
+struct Questions {
+    asked: Cell<usize>,
+    open: Cell<usize>,
+    last_answered_at: Cell<u64>,
+}
+
+impl Context {
+    pub fn new(host: Rc<dyn Host>, options: Options, handlers: Handlers) -> Self {
+        Self {
+            host,
+            options,
+            handlers,
+            cache: RefCell::default(),
+            tools_revision: Cell::default(),
+            closed: Signal::default(),
+            questions: Questions::default(),
+        }
+    }
+
+    pub fn emit(&self, kind: &str, details: &Object) {
+        if let Some(listener) = &self.handlers.event {
+            let event = object! { "type": kind, "server": self.options.name }.and(details).end();
+            listener(self.options.secrets.hide_in_json(&event));
+        }
+    }
+
+    pub fn warn(&self, message: &str) {
+        self.emit("warning", &object! { "message": message });
+    }
+
+    pub fn read(&self, body: Bytes) -> Reading {
+        Reading::new(&self.host, body, self.options.limits.reply_bytes)
+    }
+
+    pub fn check_nesting(&self, json: &Json) -> Result<()> {
+        let limit = self.options.limits.nesting;
+        if json.nests_deeper_than(limit) {
+            let error = error!(LimitExceeded, "the JSON nests deeper than limits.nesting ({limit} levels)");
+            return Err(error.delivery(Delivery::Answered));
+        }
+        Ok(())
+    }
+
+    /// Forgets all that was learned from the server, when a change may have gone unseen.
+    pub fn invalidate(&self) {
+        self.cache.borrow_mut().remove("");
+        self.tools_revision.set(self.tools_revision.get() + 1);
+    }
+
+    pub fn notice(&self, method: &str, params: &Fields) {
+        match method.strip_prefix("notifications/").unwrap_or_default() {
+            "message" => {
+                let (level, logger) = (params.string("level"), params.string("logger"));
+                self.emit("log", &object! { "level": level, "logger": logger, "data": params.get("data") });
+            }
+            "resources/updated" => {
+                self.cache.borrow_mut().remove("resources/read");
+                self.emit("resource_updated", &object! { "uri": params.string("uri") });
+            }
+            "elicitation/complete" => {
+                self.emit("elicitation_complete", &object! { "elicitationId": params.string("elicitationId") });
+            }
+            other => {
+                let Some(list @ ("tools" | "prompts" | "resources")) = other.strip_suffix("/list_changed") else {
+                    return;
+                };
+                self.cache.borrow_mut().remove(list);
+                self.tools_revision.set(self.tools_revision.get() + u64::from(list == "tools"));
+                self.emit("list_changed", &object! { "list": list });
+            }
+        }
+    }
+
+    /// Holds the clock of [`Context::deadline`] until the guard is dropped.
+    pub fn while_asking(&self) -> OnDrop<impl FnOnce()> {
+        let questions = &self.questions;
+        questions.asked.set(questions.asked.get() + 1);
+        questions.open.set(questions.open.get() + 1);
+        OnDrop::new(move || {
+            questions.open.set(questions.open.get() - 1);
+            questions.last_answered_at.set(self.host.now());
+        })
+    }
+
+    /// Resolves when the server has had `ms` to itself: time spent waiting for our own answer is not its fault.
+    pub async fn deadline(&self, ms: u64) {
+        let questions = &self.questions;
+        let asked_before = questions.asked.get() - questions.open.get();
+        let mut remaining = ms;
+        while remaining > 0 {
+            self.host.sleep(remaining).await;
+            remaining = match questions.asked.get() - asked_before {
+                asked if asked == 0 || asked > self.options.limits.input_rounds => 0,
+                _ if questions.open.get() > 0 => ms,
+                _ => (questions.last_answered_at.get() + ms).saturating_sub(self.host.now()),
+            };
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! How to reach one server, and what it may cost.
+
+use std::rc::Rc;
+
+use crate::{
+    host::{Command, Headers, Url},
+    json::Json,
+    settings::Secrets,
+};
+
+/// Newest first. Only the first is stateless; the rest begin with `initialize`.
+pub const VERSIONS: [&str; 5] = ["2026-07-28", "2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
+pub(super) const MODERN: &str = VERSIONS[0];
+
+#[derive(Clone)]
+pub enum Endpoint {
+    /// Streamable HTTP, or HTTP+SSE if the server turns out to speak only that.
+    Http(Url),
+    Sse(Url),
+    Stdio(Command),
+}
+
+#[derive(Clone)]
+pub struct Options {
+    pub name: String,
+    pub endpoint: Endpoint,
+    /// Sent to the endpoint's origin only.
+    pub headers: Headers,
+    pub pinned_version: Option<&'static str>,
+    pub client_info: Json,
+    pub listen: bool,
+    pub log_level: Option<&'static str>,
+    pub timeouts: Timeouts,
+    pub limits: Limits,
+    pub secrets: Rc<Secrets>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Timeouts {
+    pub connect_ms: u64,
+    pub list_ms: u64,
+    pub call_ms: u64,
+    pub task_ms: u64,
+}
+
+impl Default for Timeouts {
+    fn default() -> Self {
+        Self { connect_ms: 10_000, list_ms: 15_000, call_ms: 60_000, task_ms: 3_600_000 }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub reply_bytes: usize,
+    pub nesting: usize,
+    pub pages: usize,
+    pub input_rounds: usize,
+}
+
+impl Limits {
+    /// The most that `nesting` can be raised to: schemas are walked recursively, on a small stack.
+    pub const DEEPEST: usize = 1000;
+
+    /// A Worker's isolate has 128 MB for all of its requests.
+    pub fn defaults(in_worker: bool) -> Self {
+        Self { reply_bytes: if in_worker { 12 << 20 } else { 32 << 20 }, nesting: 128, pages: 200, input_rounds: 16 }
+    }
+}

@@ -1,0 +1,166 @@
+//! A link on which a revision has been agreed, and what that revision adds to each request.
+
+use std::{cell::Cell, rc::Rc};
+
+use super::{
+    context::Listener,
+    headers, input,
+    link::{Link, Outgoing},
+    options::MODERN,
+    rpc,
+    transport::Transport,
+};
+use crate::{
+    error::{Code, Delivery, Error, Result},
+    host::Headers,
+    json::{Fields, Json, Object},
+};
+
+#[derive(Clone)]
+pub struct Request {
+    pub method: &'static str,
+    pub params: Object,
+    /// The tool, prompt, resource or task that `Mcp-Name` repeats.
+    pub name: Option<String>,
+    /// `Mcp-Param-*` headers.
+    pub headers: Headers,
+    pub repeatable: bool,
+    pub progress: Option<Listener>,
+    /// The caller can answer an elicitation even with no handler, by pausing.
+    pub can_pause: bool,
+    /// A 2025-11-25 server will run this call only as a task.
+    pub needs_task: bool,
+}
+
+impl Request {
+    /// A request that is safe to send again.
+    pub fn new(method: &'static str, params: Object) -> Self {
+        Self {
+            method,
+            params,
+            name: None,
+            headers: Headers::new(),
+            repeatable: true,
+            progress: None,
+            can_pause: false,
+            needs_task: false,
+        }
+    }
+
+    pub fn named(method: &'static str, key: &str, name: &str) -> Self {
+        Self { name: Some(name.into()), ..Self::new(method, Object::new().with(key, &name)) }
+    }
+}
+
+pub struct Session {
+    pub link: Rc<Link>,
+    pub version: &'static str,
+    /// `None` if the server left them out, and then anything may be tried.
+    pub capabilities: Option<Json>,
+    pub server_info: Option<Json>,
+    pub instructions: Option<String>,
+    pub lacks_standalone_stream: Cell<bool>,
+}
+
+/// What a failed request says about its session.
+#[derive(PartialEq)]
+pub enum Health {
+    Sound,
+    Lost,
+    /// Perhaps the server was replaced by one of another era.
+    Doubtful,
+}
+
+impl Session {
+    pub fn new(link: Rc<Link>, version: &'static str) -> Self {
+        let lacks_standalone_stream = Cell::new(false);
+        Self { link, version, capabilities: None, server_info: None, instructions: None, lacks_standalone_stream }
+    }
+
+    /// Keeps what `initialize` or `server/discover` told.
+    pub fn described_by(mut self, result: &Fields) -> Self {
+        self.capabilities = result.get("capabilities");
+        self.server_info = result.get("serverInfo").or(result.fields("_meta").get("io.modelcontextprotocol/serverInfo"));
+        self.instructions = result.string("instructions");
+        self
+    }
+
+    pub fn is_modern(&self) -> bool {
+        self.version == MODERN
+    }
+
+    pub fn is_streamable(&self) -> bool {
+        matches!(self.link.transport, Transport::Streamable(_))
+    }
+
+    /// Whether the server declared a capability, given as a path such as `resources.subscribe`.
+    pub fn offers(&self, path: &str) -> bool {
+        self.capabilities.as_ref().is_none_or(|capabilities| {
+            let found = path.split('.').try_fold(capabilities.clone(), |value, key| value.fields().get(key));
+            found.is_some_and(|value| value.bool() != Some(false))
+        })
+    }
+
+    pub async fn request(&self, request: &Request) -> Result<Json> {
+        let (id, context) = (self.link.next_id(), &self.link.context);
+        let endless = request.method == "subscriptions/listen";
+        let mut meta = object! { "progressToken": (request.progress.is_some() && !endless).then_some(id) };
+        let mut params = request.params.clone();
+        let mut headers = Headers::new();
+        if self.is_modern() {
+            meta = meta.and(&object! {
+                "io.modelcontextprotocol/protocolVersion": self.version,
+                "io.modelcontextprotocol/clientInfo": context.options.client_info,
+                "io.modelcontextprotocol/clientCapabilities": input::capabilities(context, true, request.can_pause),
+                "io.modelcontextprotocol/logLevel": context.options.log_level,
+            });
+            headers.push(("mcp-protocol-version".into(), self.version.into()));
+            headers.push(("mcp-method".into(), request.method.into()));
+            headers.extend(request.name.as_deref().map(|name| ("mcp-name".into(), headers::encode(name))));
+            headers.extend(request.headers.iter().cloned());
+        } else if request.needs_task && self.offers("tasks.requests.tools.call") {
+            params.set("task", &Object::new());
+        }
+        params.set("_meta", &meta.non_empty());
+        let opening = matches!(request.method, "initialize" | "server/discover");
+        let outgoing = Outgoing {
+            id,
+            body: rpc::message(Some(id), request.method, Some(params)),
+            headers,
+            repeatable: request.repeatable,
+            progress: request.progress.clone(),
+            endless,
+            resumable: !self.is_modern(),
+            // In 2026 closing the reply's stream is the signal, and a task is cancelled by `tasks/cancel`.
+            announce_cancel: !(opening || request.method.starts_with("tasks/") || self.is_modern() && self.is_streamable()),
+        };
+        self.link.exchange(outgoing).await
+    }
+
+    pub fn health_after(&self, error: &Error) -> Health {
+        let code = rpc::code_of(error);
+        let text = error.message.to_ascii_lowercase();
+        let has_session = match &self.link.transport {
+            Transport::Streamable(endpoint) => endpoint.has_session(),
+            Transport::Sse(_) => true,
+            Transport::Stdio(_) => false,
+        };
+        // The specification says 404 for an unknown session, but many servers say 400 or use a JSON-RPC error.
+        let names_session = text.contains("session") || text.contains("not initialized");
+        let lost = match error.status {
+            Some(404) => code != Some(rpc::METHOD_NOT_FOUND),
+            Some(status) => status < 500 && names_session,
+            None => matches!(code, Some(-32001 | -32000 | -32600)) && names_session,
+        };
+        if has_session && lost || code == Some(rpc::UNSUPPORTED_VERSION) {
+            Health::Lost
+        } else if error.delivery == Delivery::NotRun
+            && matches!(error.status, Some(400 | 404 | 405))
+            && (error.code == Code::HttpError || names_session || text.contains("version"))
+        {
+            Health::Doubtful
+        } else {
+            Health::Sound
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! A tool as its server describes it.
+
+use super::headers::{self, Mirror};
+use crate::json::{Json, Object};
+
+pub struct Tool {
+    pub name: String,
+    pub description: Option<String>,
+    pub input_schema: Json,
+    pub output_schema: Option<Json>,
+    pub read_only: bool,
+    pub idempotent: bool,
+    pub destructive: bool,
+    /// Every other member, as it came.
+    pub rest: Object,
+    pub(super) mirrors: Vec<Mirror>,
+    pub(super) needs_task: bool,
+}
+
+impl Tool {
+    /// The tool, or why it cannot be used.
+    pub(super) fn parse(json: &Json, mirrors_headers: bool) -> Result<Self, String> {
+        let mut fields = json.fields();
+        fields.0.retain(|(_, value)| !value.is_null());
+        let name = fields.string("name").filter(|name| !name.is_empty()).ok_or("it has no name")?;
+        let input_schema = fields.get("inputSchema").unwrap_or_else(|| object! { "type": "object" }.end());
+        let root = input_schema.object().ok_or("its inputSchema is not an object")?;
+        if root.string("type").is_some_and(|kind| kind != "object") {
+            return Err("its inputSchema does not describe an object".into());
+        }
+        // Absent hints have the specification's defaults, which assume the worst.
+        let hints = fields.fields("annotations");
+        let read_only = hints.flag("readOnlyHint");
+        Ok(Self {
+            name,
+            description: fields.string("description"),
+            output_schema: fields.get("outputSchema").filter(Json::is_object),
+            read_only,
+            idempotent: hints.flag("idempotentHint"),
+            destructive: !read_only && hints.bool("destructiveHint") != Some(false),
+            mirrors: if mirrors_headers { headers::mirrors(&input_schema)? } else { Vec::new() },
+            needs_task: fields.fields("execution").is("taskSupport", "required"),
+            input_schema,
+            rest: fields.without(&["name", "description", "inputSchema", "server", "originalName"]),
+        })
+    }
+}

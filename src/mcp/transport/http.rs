@@ -1,0 +1,161 @@
+//! Requests to one HTTP endpoint: its headers, its redirects, and what each status means.
+
+use std::{cell::RefCell, rc::Rc};
+
+use crate::{
+    error::{Code, Delivery, Error, Result, excerpt},
+    host::{Headers, Reading, Request, Response, Url, timeout},
+    mcp::{
+        Endpoint,
+        context::Context,
+        rpc::{self, Incoming},
+    },
+};
+
+const MAX_REDIRECTS: usize = 5;
+const MAX_ERROR_BYTES: usize = 64 << 10;
+const ERROR_BODY_MS: u64 = 1000;
+
+pub struct HttpEndpoint {
+    context: Rc<Context>,
+    url: RefCell<Url>,
+    /// `Mcp-Session-Id` and `MCP-Protocol-Version`, once a handshake has set them.
+    pub session_headers: RefCell<Headers>,
+}
+
+impl HttpEndpoint {
+    pub fn new(context: &Rc<Context>, url: Url) -> Self {
+        Self { context: context.clone(), url: RefCell::new(url), session_headers: RefCell::default() }
+    }
+
+    pub fn url(&self) -> Url {
+        self.url.borrow().clone()
+    }
+
+    pub fn has_session(&self) -> bool {
+        self.session_headers.borrow().iter().any(|(name, _)| name == "mcp-session-id")
+    }
+
+    pub async fn post(&self, body: String, mut headers: Headers, repeatable: bool) -> Result<Response> {
+        headers.push(("content-type".into(), "application/json".into()));
+        headers.push(("accept".into(), "application/json, text/event-stream".into()));
+        self.send("POST", Some(body), headers, repeatable).await
+    }
+
+    pub async fn get_events(&self, last_event_id: Option<String>) -> Result<Response> {
+        let mut headers = vec![("accept".into(), "text/event-stream".into())];
+        headers.extend(last_event_id.map(|id| ("last-event-id".into(), id)));
+        let response = self.send("GET", None, headers, true).await?;
+        if response.is_event_stream() {
+            Ok(response)
+        } else {
+            Err(error!(ProtocolError, "the server answered a GET with something other than an event stream"))
+        }
+    }
+
+    pub async fn delete(&self) -> Result<Response> {
+        self.send("DELETE", None, Headers::new(), true).await
+    }
+
+    async fn send(&self, method: &'static str, body: Option<String>, own: Headers, repeatable: bool) -> Result<Response> {
+        let host = &self.context.host;
+        let mut url = self.url();
+        for _ in 0..=MAX_REDIRECTS {
+            let headers = self.headers_for(&url, &own);
+            let request = Request { method, url: url.href.clone(), headers, body: body.clone(), follow_redirects: false };
+            let mut response = host.fetch(request).await?;
+            if response.status == 0 {
+                let request = Request { method, url: url.href.clone(), headers: own.clone(), body: body.clone(), follow_redirects: true };
+                response = self.follow_unseen(request, repeatable).await?;
+                url = host.parse_url(&response.url, None).unwrap_or(url);
+            } else if let Some(next) = self.redirect_target(&response, &url, repeatable)? {
+                url = next;
+                continue;
+            }
+            if !response.is_ok() {
+                return Err(self.refusal(response, &url).await);
+            }
+            // Going straight there next time saves a hop, and lets writes past a 301.
+            if !self.has_session() {
+                self.url.replace(url);
+            }
+            return Ok(response);
+        }
+        Err(error!(RedirectRefused, "the server redirected more than {MAX_REDIRECTS} times"))
+    }
+
+    fn headers_for(&self, url: &Url, own: &Headers) -> Headers {
+        let options = &self.context.options;
+        let mut headers = own.clone();
+        if url.origin == self.url.borrow().origin {
+            headers.extend(self.session_headers.borrow().iter().cloned());
+        }
+        if matches!(&options.endpoint, Endpoint::Http(home) | Endpoint::Sse(home) if home.origin == url.origin) {
+            let protocol_headers = headers.len();
+            for (name, value) in &options.headers {
+                if !headers[..protocol_headers].iter().any(|(taken, _)| taken == name) {
+                    headers.push((name.clone(), value.clone()));
+                }
+            }
+        }
+        headers
+    }
+
+    /// A browser hides where a redirect leads, so it may follow one only if there is nothing to leak.
+    async fn follow_unseen(&self, mut request: Request, repeatable: bool) -> Result<Response> {
+        if !self.context.options.headers.is_empty() || self.has_session() || !repeatable {
+            let error = error!(
+                RedirectRefused,
+                "the server answered with a redirect, and a browser does not show where it leads, so it is not \
+                 safe to send the request and its headers on"
+            );
+            return Err(error.delivery(Delivery::Unknown));
+        }
+        request.headers.extend(self.session_headers.borrow().iter().cloned());
+        self.context.host.fetch(request).await
+    }
+
+    fn redirect_target(&self, response: &Response, from: &Url, repeatable: bool) -> Result<Option<Url>> {
+        let status = response.status;
+        let (301..=303 | 307 | 308, Some(location)) = (status, response.header("location")) else { return Ok(None) };
+        let refused = |why: &str| error!(RedirectRefused, "the server's redirect (HTTP {status}) {why}");
+        // Only 307 and 308 ask for the same request again; the others may follow work that was done.
+        if status < 307 && !repeatable {
+            return Err(refused("would send a write twice").delivery(Delivery::Unknown));
+        }
+        match self.context.host.parse_url(location, Some(from)) {
+            Some(to) if from.origin.starts_with("https:") && !to.origin.starts_with("https:") => {
+                Err(refused("leads from https to http"))
+            }
+            Some(to) if !to.has_credentials => Ok(Some(to)),
+            _ => Err(refused("names no usable address")),
+        }
+    }
+
+    async fn refusal(&self, response: Response, url: &Url) -> Error {
+        let host = &self.context.host;
+        let (status, retry_after) = (response.status, response.retry_after(host.now()));
+        let body = timeout(&**host, ERROR_BODY_MS, Reading::new(host, response.body, MAX_ERROR_BYTES).text()).await;
+        // Secrets are hidden before the text is cut short, which could leave half of one.
+        let body = self.context.options.secrets.hide(&body.and_then(Result::ok).unwrap_or_default());
+        let detail = if body.trim_start().starts_with('<') { "an HTML page".into() } else { excerpt(&body) };
+        let mut error = match rpc::parse(body).ok().and_then(|mut messages| messages.pop()) {
+            Some(Incoming::Response { outcome: Err(error), .. }) => error,
+            _ => Error::new(Code::HttpError, if detail.is_empty() { "no body".into() } else { detail }),
+        };
+        if matches!(status, 401 | 403) {
+            let data = error.data.take();
+            error = Error::new(Code::Unauthorized, error.message.clone());
+            error.data = data;
+        }
+        error.status = Some(status);
+        if matches!(status, 408 | 429 | 500 | 502..=504) {
+            error.retry_after = Some(retry_after.unwrap_or(0));
+            error.hint = "The server is busy or failing. Try again later, or check its log.".into();
+        }
+        let turned_away = matches!(status, 400..=407 | 410 | 411 | 413..=415 | 421 | 429 | 431);
+        error
+            .within(&format!("{} answered HTTP {status}", url.origin))
+            .delivery(if turned_away { Delivery::NotRun } else { Delivery::Unknown })
+    }
+}

@@ -1,0 +1,43 @@
+//! A child process that speaks one message per line.
+
+use std::rc::Rc;
+
+use futures::{StreamExt, stream};
+
+use super::{Inbound, Transport};
+use crate::{
+    error::{Delivery, Result},
+    host::{Command, Reading},
+    mcp::context::Context,
+};
+
+pub fn open_stdio(context: &Rc<Context>, command: &Command) -> Result<(Transport, Inbound)> {
+    let process = context.host.start(command)?;
+    let lines = Lines { reading: context.read(process.output()), chunk: Vec::new(), at: 0 };
+    let inbound = stream::unfold(lines, |mut lines| async { Some((lines.next().await, lines)) });
+    Ok((Transport::Stdio(process), inbound.boxed_local()))
+}
+
+struct Lines {
+    reading: Reading,
+    chunk: Vec<u8>,
+    at: usize,
+}
+
+impl Lines {
+    async fn next(&mut self) -> Result<String> {
+        let mut line = Vec::new();
+        loop {
+            let rest = &self.chunk[self.at..];
+            if let Some(end) = rest.iter().position(|byte| *byte == b'\n') {
+                line.extend_from_slice(&rest[..end]);
+                self.reading.restart_count(rest.len() - end - 1);
+                self.at += end + 1;
+                return Ok(String::from_utf8_lossy(&line).into_owned());
+            }
+            line.extend_from_slice(rest);
+            let ended = || error!(ConnectionLost, "the process closed its output").delivery(Delivery::Unknown);
+            (self.chunk, self.at) = (self.reading.chunk().await?.ok_or_else(ended)?, 0);
+        }
+    }
+}

@@ -1,0 +1,194 @@
+//! Reading what users write: configs and options. A mistake is reported by its path.
+
+use std::{cell::RefCell, rc::Rc};
+
+use crate::{
+    error::{Error, Result, quoted},
+    json::{Fields, Json},
+};
+
+/// The longest wait that `setTimeout` can express.
+pub const MAX_MS: u64 = i32::MAX as u64;
+
+/// The values that must never be shown: credentials, and whatever a `${NAME}` stood for.
+#[derive(Default)]
+pub struct Secrets(RefCell<Vec<String>>);
+
+impl Secrets {
+    pub fn add(&self, value: &str) {
+        // Hiding a short value, such as a port or a flag, would garble messages and protect nothing.
+        const SHORTEST: usize = 8;
+        if value.len() >= SHORTEST && !self.0.borrow().iter().any(|known| known == value) {
+            self.0.borrow_mut().push(value.into());
+        }
+    }
+
+    /// For a header or an environment variable. Of `Bearer abc`, the last word is the secret.
+    pub fn add_if_credential(&self, name: &str, value: &str) {
+        let name = name.to_ascii_lowercase();
+        if ["auth", "key", "token", "secret", "cookie", "password"].iter().any(|word| name.contains(word)) {
+            self.add(value.rsplit(' ').next().unwrap_or_default());
+        }
+    }
+
+    pub fn hide(&self, text: &str) -> String {
+        self.0.borrow().iter().fold(text.into(), |text: String, secret| text.replace(secret, "[hidden]"))
+    }
+
+    pub fn hide_in_json(&self, json: &Json) -> Json {
+        let hidden = self.hide(json.text());
+        Json::parse(hidden.as_str()).unwrap_or_else(|_| Json::of(&hidden))
+    }
+
+    pub fn hide_in_error(&self, mut error: Error) -> Error {
+        error.message = self.hide(&error.message);
+        error.data = error.data.as_ref().map(|data| self.hide_in_json(data));
+        error.cause = error.cause.take().map(|cause| self.hide_in_error(cause));
+        error
+    }
+}
+
+type Lookup = Box<dyn Fn(&str) -> Option<String>>;
+
+/// What `${NAME}` reads.
+pub struct Variables {
+    lookup: Lookup,
+    pub secrets: Rc<Secrets>,
+}
+
+impl Variables {
+    pub fn new(lookup: impl Fn(&str) -> Option<String> + 'static) -> Self {
+        Self { lookup: Box::new(lookup), secrets: Rc::default() }
+    }
+}
+
+/// One value in a config, which may be absent.
+#[derive(Clone)]
+pub struct Setting {
+    path: String,
+    value: Option<Json>,
+    members: Rc<Fields>,
+}
+
+impl Setting {
+    pub fn new(path: &str, value: Option<Json>) -> Self {
+        let members = Rc::new(value.as_ref().map(Json::fields).unwrap_or_default());
+        Self { path: path.into(), value, members }
+    }
+
+    pub fn get(&self, key: &str) -> Setting {
+        self.child(key, self.members.get(key))
+    }
+
+    fn child(&self, key: &str, value: Option<Json>) -> Setting {
+        Setting::new(&if self.path.is_empty() { key.into() } else { format!("{}.{key}", self.path) }, value)
+    }
+
+    pub fn json(&self) -> Option<Json> {
+        self.value.clone()
+    }
+
+    pub fn is_set(&self) -> bool {
+        self.value.is_some()
+    }
+
+    /// An error of the form "`path` `problem`".
+    pub fn mistake(&self, problem: &str) -> Error {
+        error!(InvalidConfig, "{} {problem}", if self.path.is_empty() { "the config" } else { &self.path })
+    }
+
+    fn read<T>(&self, read: impl FnOnce(&Json) -> Option<T>, expected: &str) -> Result<Option<T>> {
+        self.value.as_ref().map(|value| read(value).ok_or_else(|| self.mistake(expected))).transpose()
+    }
+
+    pub fn required<T>(&self, value: Option<T>) -> Result<T> {
+        value.ok_or_else(|| self.mistake("is missing"))
+    }
+
+    pub fn string(&self) -> Result<Option<String>> {
+        self.read(Json::string, "must be a string")
+    }
+
+    pub fn text(&self) -> Result<String> {
+        self.required(self.string()?)
+    }
+
+    pub fn bool(&self) -> Result<Option<bool>> {
+        self.read(Json::bool, "must be true or false")
+    }
+
+    pub fn flag(&self) -> Result<bool> {
+        Ok(self.bool()? == Some(true))
+    }
+
+    /// Any length of time, unlike [`Setting::count`], which stays within what a timer can wait.
+    pub fn span(&self) -> Result<Option<u64>> {
+        self.read(Json::count, "must be a number, 0 or more")
+    }
+
+    pub fn count(&self) -> Result<Option<u64>> {
+        Ok(self.span()?.map(|count| count.min(MAX_MS)))
+    }
+
+    pub fn positive(&self) -> Result<Option<u64>> {
+        let count = self.read(|value| value.count().filter(|n| *n > 0), "must be a number, 1 or more")?;
+        Ok(count.map(|count| count.min(MAX_MS)))
+    }
+
+    pub fn choice<T: Copy>(&self, choices: &[(&str, T)]) -> Result<Option<T>> {
+        let Some(name) = self.string()? else { return Ok(None) };
+        let found = choices.iter().find(|choice| choice.0.eq_ignore_ascii_case(&name)).map(|choice| Some(choice.1));
+        found.ok_or_else(|| self.mistake(&format!("must be one of {}", quoted(choices.iter().map(|choice| choice.0)))))
+    }
+
+    pub fn list(&self) -> Result<Vec<Setting>> {
+        let items = self.read(Json::items, "must be a list")?.unwrap_or_default().into_iter().enumerate();
+        Ok(items.map(|(index, item)| Setting::new(&format!("{}[{index}]", self.path), Some(item))).collect())
+    }
+
+    /// A list of strings; one string alone is a list of one.
+    pub fn strings(&self) -> Result<Vec<String>> {
+        match self.value.as_ref().and_then(Json::string) {
+            Some(only) => Ok(vec![only]),
+            None => self.list()?.iter().map(Setting::text).collect(),
+        }
+    }
+
+    pub fn entries(&self) -> Result<Vec<(String, Setting)>> {
+        self.read(|value| value.is_object().then_some(()), "must be an object")?;
+        let present = self.members.0.iter().filter(|(_, value)| !value.is_null());
+        Ok(present.map(|(key, value)| (key.clone(), self.child(key, Some(value.clone())))).collect())
+    }
+
+    /// A complaint about each member that is not among the space-separated `known`.
+    pub fn strangers(&self, known: &str) -> Result<Vec<Error>> {
+        let strangers = self.entries()?.into_iter().filter(|(key, _)| !known.split(' ').any(|name| name == key));
+        let hint = format!("The settings here are: {}.", known.replace(' ', ", "));
+        Ok(strangers.map(|(_, setting)| setting.mistake("is not a setting").hint(&hint)).collect())
+    }
+
+    pub fn only(&self, known: &str) -> Result<()> {
+        self.strangers(known)?.into_iter().next().map_or(Ok(()), Err)
+    }
+
+    /// Text with `${NAME}`, `${env:NAME}` and `${NAME:-default}` filled in. A number or boolean reads as text.
+    pub fn expanded(&self, variables: &Variables) -> Result<Option<String>> {
+        let scalar = |value: &Json| (!value.is_object() && !value.is_array()).then(|| value.plain());
+        let Some(template) = self.read(scalar, "must be a string")? else { return Ok(None) };
+        let (mut text, mut rest) = (String::new(), template.as_str());
+        while let Some((before, after)) = rest.split_once("${") {
+            let (reference, after) = after.split_once('}').ok_or_else(|| self.mistake("has a \"${\" with no \"}\""))?;
+            let (name, default) = reference.split_once(":-").map_or((reference, None), |(n, d)| (n, Some(d)));
+            let name = name.strip_prefix("env:").unwrap_or(name);
+            let value = (variables.lookup)(name).filter(|value| !value.is_empty() || default.is_none());
+            value.iter().for_each(|value| variables.secrets.add(value.trim()));
+            let value = value.as_deref().or(default).ok_or_else(|| {
+                self.mistake(&format!("uses the variable {name}, which is not set"))
+                    .hint("Set it in the environment, in connect()'s `env` option, or as a secret of the Worker.")
+            })?;
+            text.extend([before, value]);
+            rest = after;
+        }
+        Ok(Some(text + rest))
+    }
+}

@@ -1,0 +1,162 @@
+//! HTTP, time, randomness, URLs, schemas and processes, from the JavaScript runtime.
+
+use std::rc::Rc;
+
+use futures::{FutureExt, StreamExt, future::LocalBoxFuture, stream};
+use js_sys::{Date, Uint8Array};
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::{JsFuture, future_to_promise};
+
+use super::platform::{self, Child, Runtime, Source, caught, json_of};
+use crate::{
+    error::{Code, Delivery, Error, Result},
+    host::{
+        Budget, Bytes, Clock, Command, Host, Http, OnDrop, Pipes, Process, Random, Request, Response, Schemas, Tasks, Url,
+        Urls, Verdict, Work,
+    },
+    json::{Json, Object},
+    settings::Setting,
+};
+
+/// A reply is copied a few times on its way to the caller, and the isolate has 128 MB.
+const WORKER_SHARED_REPLY_BYTES: u64 = 24 << 20;
+
+thread_local! {
+    static REPLIES_IN_FLIGHT: Budget = Budget::new(usize::MAX);
+}
+
+pub struct WebHost {
+    runtime: Runtime,
+    request_scoped: bool,
+    budget: Option<Budget>,
+}
+
+impl WebHost {
+    pub fn create(runtime: Runtime, config: &Setting) -> Result<Rc<dyn Host>> {
+        let request_scoped = runtime.request_scoped();
+        let total = config.get("limits").get("sharedReplyBytes").positive()?;
+        let total = total.or(request_scoped.then_some(WORKER_SHARED_REPLY_BYTES));
+        let budget = total.map(|total| REPLIES_IN_FLIGHT.with(|shared| shared.with_total(total as usize)));
+        Ok(Rc::new(Self { runtime, request_scoped, budget }))
+    }
+}
+
+/// The platform marks a failure as `unsent` when it knows that no byte left.
+fn network_error(thrown: JsValue) -> Error {
+    let mut error = caught(thrown, Code::ConnectionLost);
+    let unsent = error.data.take().is_some_and(|data| data.fields().flag("unsent"));
+    error.thrown = None;
+    error.delivery(if unsent { Delivery::NotRun } else { Delivery::Unknown }).transient()
+}
+
+/// `owner` is dropped with the stream.
+fn bytes_of(source: Source, owner: impl Sized + 'static) -> Bytes {
+    let next = |(source, owner): (Source, _)| async move {
+        let chunk = match JsFuture::from(source.read()).await {
+            Ok(chunk) if chunk.is_undefined() => return None,
+            chunk => chunk.map(|chunk| chunk.unchecked_into::<Uint8Array>().to_vec()).map_err(network_error),
+        };
+        Some((chunk, (source, owner)))
+    };
+    stream::unfold((source, owner), next).fuse().boxed_local()
+}
+
+impl Http for WebHost {
+    fn fetch(&self, request: Request) -> Work<'static, Response> {
+        let headers: Vec<_> = request.headers.iter().map(|(name, value)| [name, value]).collect();
+        let head = object! { "method": request.method, "url": request.url, "headers": headers, "follow": request.follow_redirects };
+        let exchange = platform::exchange(&self.runtime, head.end().text(), request.body.as_deref());
+        let (head, source) = (exchange.head(), Source::from(exchange));
+        let close = OnDrop::new({
+            let source = source.clone();
+            move || _ = source.close()
+        });
+        let head = JsFuture::from(head);
+        async move {
+            let head = json_of(&head.await.map_err(network_error)?).fields();
+            Ok(Response {
+                status: head.count("status").unwrap_or_default() as u16,
+                url: head.string("url").unwrap_or_default(),
+                headers: head.fields("headers").0.into_iter().map(|(name, value)| (name, value.plain())).collect(),
+                body: bytes_of(source, close),
+            })
+        }
+        .boxed_local()
+    }
+
+    fn budget(&self) -> Option<Budget> {
+        self.budget.clone()
+    }
+}
+
+impl Urls for WebHost {
+    fn parse_url(&self, url: &str, base: Option<&Url>) -> Option<Url> {
+        let url = Json::trusted(platform::parse_url(url, base.map(|base| base.href.as_str()))?).fields();
+        Some(Url { href: url.string("href")?, origin: url.string("origin")?, has_credentials: url.flag("hasCredentials") })
+    }
+}
+
+impl Clock for WebHost {
+    fn now(&self) -> u64 {
+        Date::now() as u64
+    }
+
+    fn sleep(&self, ms: u64) -> LocalBoxFuture<'static, ()> {
+        platform::timer(ms.min(crate::settings::MAX_MS) as f64).finished().map(|_| ()).boxed_local()
+    }
+}
+
+impl Random for WebHost {
+    fn fill(&self, bytes: &mut [u8]) {
+        platform::fill_random(bytes);
+    }
+}
+
+impl Tasks for WebHost {
+    fn spawn(&self, task: LocalBoxFuture<'static, ()>) {
+        self.runtime.keep_alive(&future_to_promise(task.map(|()| Ok(JsValue::UNDEFINED))));
+    }
+
+    fn is_request_scoped(&self) -> bool {
+        self.request_scoped
+    }
+}
+
+impl Schemas for WebHost {
+    fn validate(&self, schema: &Json, value: &Json) -> Verdict {
+        let Some(finding) = platform::validate(schema.text(), value.text()) else { return Verdict::Valid };
+        let finding = Json::trusted(finding).fields();
+        finding.string("invalid").map_or_else(|| Verdict::Unusable(finding.string("unusable").unwrap_or_default()), Verdict::Invalid)
+    }
+}
+
+impl Pipes for WebHost {
+    fn start(&self, command: &Command) -> Result<Box<dyn Process>> {
+        let env = command.env.iter().fold(Object::new(), |env, (name, value)| env.with(name, value));
+        let command = object! { "program": command.program, "args": command.args, "env": env, "cwd": command.cwd };
+        let child = self.runtime.spawn(command.end().text()).map_err(|thrown| caught(thrown, Code::Unreachable))?;
+        Ok(Box::new(WebProcess(child)))
+    }
+}
+
+struct WebProcess(Child);
+
+impl Process for WebProcess {
+    fn write(&self, text: &str) {
+        self.0.write(text);
+    }
+
+    fn output(&self) -> Bytes {
+        bytes_of(Source::clone(&self.0), ())
+    }
+
+    fn stop(&self) -> LocalBoxFuture<'static, ()> {
+        JsFuture::from(self.0.close()).map(|_| ()).boxed_local()
+    }
+}
+
+impl Drop for WebProcess {
+    fn drop(&mut self) {
+        _ = self.0.close();
+    }
+}

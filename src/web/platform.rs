@@ -1,0 +1,98 @@
+//! The imports from `js/platform`, and how promises and exceptions cross the boundary.
+
+use std::rc::Rc;
+
+use js_sys::{Array, Promise};
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
+
+use crate::{
+    error::{Code, Error},
+    host::OnDrop,
+    json::Json,
+};
+
+// Both builds write their bindings two folders below the root.
+#[wasm_bindgen(raw_module = "../../js/platform/index.ts")]
+extern "C" {
+    /// What differs between Node, browsers and Workers.
+    pub type Runtime;
+    #[wasm_bindgen(method, getter, js_name = requestScoped)]
+    pub fn request_scoped(this: &Runtime) -> bool;
+    #[wasm_bindgen(method, js_name = keepAlive)]
+    pub fn keep_alive(this: &Runtime, task: &Promise);
+    #[wasm_bindgen(method, catch)]
+    pub fn spawn(this: &Runtime, command: &str) -> Result<Child, JsValue>;
+
+    /// A promise that settles at once when cancelled, so that nothing in wasm waits on it for ever.
+    pub type Job;
+    #[wasm_bindgen(method, getter)]
+    fn promise(this: &Job) -> Promise;
+    #[wasm_bindgen(method)]
+    fn cancel(this: &Job);
+
+    /// Bytes that arrive in pieces.
+    #[derive(Clone)]
+    pub type Source;
+    #[wasm_bindgen(method)]
+    pub fn read(this: &Source) -> Promise;
+    #[wasm_bindgen(method)]
+    pub fn close(this: &Source) -> Promise;
+
+    #[wasm_bindgen(extends = Source)]
+    pub type Exchange;
+    pub fn exchange(runtime: &Runtime, request: &str, body: Option<&str>) -> Exchange;
+    #[wasm_bindgen(method, getter)]
+    pub fn head(this: &Exchange) -> Promise;
+
+    #[wasm_bindgen(extends = Source)]
+    pub type Child;
+    #[wasm_bindgen(method)]
+    pub fn write(this: &Child, text: &str);
+
+    pub fn timer(ms: f64) -> Job;
+    #[wasm_bindgen(js_name = fillRandom)]
+    pub fn fill_random(bytes: &mut [u8]);
+    #[wasm_bindgen(js_name = parseUrl)]
+    pub fn parse_url(url: &str, base: Option<&str>) -> Option<String>;
+    pub fn validate(schema: &str, value: &str) -> Option<String>;
+    #[wasm_bindgen(js_name = describeError)]
+    fn describe_error(thrown: &JsValue, code: &str) -> String;
+
+    #[wasm_bindgen(js_name = storeGet)]
+    pub fn store_get(store: &JsValue, key: &str) -> Promise;
+    #[wasm_bindgen(js_name = storeList)]
+    pub fn store_list(store: &JsValue, prefix: &str, after: Option<&str>, limit: Option<u32>) -> Promise;
+    #[wasm_bindgen(js_name = storeCommit)]
+    pub fn store_commit(store: &JsValue, expect: &Array, put: &Array, delete: &Array) -> Promise;
+}
+
+impl Job {
+    /// Cancels the job if dropped, even before the first poll.
+    pub fn finished(self) -> impl Future<Output = Result<JsValue, JsValue>> {
+        let promise = self.promise();
+        let cancel = OnDrop::new(move || self.cancel());
+        async move {
+            let outcome = JsFuture::from(promise).await;
+            cancel.disarm();
+            outcome
+        }
+    }
+}
+
+/// JSON that the platform code wrote.
+pub fn json_of(value: &JsValue) -> Json {
+    value.as_string().map_or_else(Json::null, Json::trusted)
+}
+
+/// A `WaypostError` keeps its code; any other exception gets `code`.
+pub fn caught(thrown: JsValue, code: Code) -> Error {
+    let mut error = Error::from_json(&Json::trusted(describe_error(&thrown, code.name())));
+    error.thrown = Some(Rc::new(thrown));
+    error
+}
+
+/// A string member of an object, such as a Worker's `env` or `process.env`.
+pub fn string_member(object: &JsValue, name: &str) -> Option<String> {
+    js_sys::Reflect::get(object, &name.into()).ok()?.as_string()
+}

@@ -1,0 +1,92 @@
+/** Stable: a code keeps its meaning in every release, though new ones may come. See `docs/errors.md`. */
+export type ErrorCode =
+  | "invalid_config"
+  | "invalid_input"
+  | "aborted"
+  | "timeout"
+  | "limit_exceeded"
+  | "unreachable"
+  | "connection_lost"
+  | "http_error"
+  | "unauthorized"
+  | "redirect_refused"
+  | "protocol_error"
+  | "unsupported_version"
+  | "session_expired"
+  | "server_error"
+  | "unsupported"
+  | "input_required"
+  | "invalid_output"
+  | "task_cancelled"
+  | "unknown_server"
+  | "unknown_tool"
+  | "name_conflict"
+  | "tool_denied"
+  | "approval_required"
+  | "approval_refused"
+  | "outcome_unknown"
+  | "hub_closed"
+  | "invalid_graph"
+  | "unknown_graph"
+  | "invalid_update"
+  | "write_conflict"
+  | "node_failed"
+  | "unknown_interrupt"
+  | "unknown_thread"
+  | "thread_busy"
+  | "thread_interrupted"
+  | "thread_exists"
+  | "thread_sealed"
+  | "thread_mismatch"
+  | "thread_damaged"
+  | "thread_too_new"
+  | "lease_lost"
+  | "store_failed"
+  | "model_error"
+  | "body_too_large"
+  | "internal"
+  | "not_found"
+  | "method_not_allowed";
+
+/** An error as plain data, as it appears in events, statuses and the Worker's replies. */
+export interface ErrorData {
+  code: ErrorCode;
+  message: string;
+  /** The next thing to try. */
+  hint: string;
+  server?: string;
+  tool?: string;
+  /** The protocol method or the graph node that failed. */
+  step?: string;
+  /** The thread to resume. */
+  thread?: string;
+  /** The HTTP status, if there was one. */
+  status?: number;
+  /** The server's own error or result. */
+  data?: unknown;
+  cause?: unknown;
+}
+
+/** What every failure rejects with. */
+export class WaypostError extends Error implements ErrorData {
+  override readonly name = "WaypostError";
+  declare readonly code: ErrorCode;
+  declare readonly hint: string;
+  declare readonly server?: string;
+  declare readonly tool?: string;
+  declare readonly step?: string;
+  declare readonly thread?: string;
+  declare readonly status?: number;
+  declare readonly data?: unknown;
+
+  constructor({ message, cause, ...details }: ErrorData) {
+    super(message, cause === undefined ? undefined : { cause });
+    Object.assign(this, details);
+  }
+
+  toJSON(): ErrorData {
+    const { code, message, hint, server, tool, step, thread, status, data, cause } = this;
+    const known = cause instanceof WaypostError ? cause.toJSON() : undefined;
+    return { code, message, hint, server, tool, step, thread, status, data, cause: known };
+  }
+}

@@ -1,0 +1,153 @@
+import { CoreBuilder } from "../core.ts";
+import type { Hub } from "../hub.ts";
+import { stringify } from "../json.ts";
+import type { Store } from "../stores/store.ts";
+import { callbacks, type NodeFunction, type Router } from "./callbacks.ts";
+import type { NodeContext } from "./context.ts";
+import { type Command, type Destination, END, START } from "./control.ts";
+import { Graph, type Subgraph } from "./graph.ts";
+import { checkOutline, invalidGraph, type Outline } from "./outline.ts";
+import type { StateDeclaration, StateOf, UpdateOf } from "./state.ts";
+
+export interface NodeOptions {
+  /** Default: 3 attempts in all, the second after about 500 ms, then doubling. */
+  retry?: { attempts?: number; delayMs?: number };
+  /** For each attempt. */
+  timeoutMs?: number;
+  /** The node to go to when all attempts have failed. It finds the failure in `ctx.error`. */
+  onError?: string;
+  /** A failure is recorded, and the run goes on as if the node had written nothing. */
+  optional?: boolean;
+  /** The nodes that a `Command` of this one may go to. */
+  ends?: string[];
+}
+
+export interface CompileOptions {
+  /** What `ctx.call` uses. A subgraph without one has its parent's. */
+  hub?: Hub;
+  /** Default: the hub's store, or else memory. */
+  store?: Store;
+  /** Marks its threads, so that no other graph opens them, however this one changes. */
+  name?: string;
+  /** Steps in one run, after which it stops and can be resumed. Default: 100. */
+  maxSteps?: number;
+  /** How long a dead run keeps others from its thread. Default: 30 s. */
+  leaseMs?: number;
+  /** Nodes at once. Default: no limit. */
+  concurrency?: number;
+}
+
+interface Node {
+  name: string;
+  body: NodeFunction | Subgraph;
+  options: NodeOptions;
+}
+
+interface Edge {
+  from: string | string[];
+  to?: string;
+  router?: Router;
+  targets?: string[];
+}
+
+// biome-ignore lint/suspicious/noConfusingVoidType: a node need not return anything.
+type Output<Update> = Update | Command<Update> | undefined | void;
+
+const REDUCERS = ["replace", "append", "sum", "merge", "messages"];
+
+/**
+ * Builds a graph over a state whose keys each have a reducer.
+ *
+ * @example
+ * const graph = new StateGraph({ total: "sum" })
+ *   .addNode("count", () => ({ total: 1 }))
+ *   .addEdge(START, "count")
+ *   .compile();
+ */
+export class StateGraph<const Declaration extends StateDeclaration> {
+  readonly #state: Declaration;
+  readonly #nodes = new Map<string, Node>();
+  readonly #edges: Edge[] = [];
+
+  constructor(state: Declaration) {
+    for (const [key, reducer] of Object.entries(state ?? {})) {
+      if (typeof reducer !== "function" && !REDUCERS.includes(reducer)) {
+        throw invalidGraph(`the key "${key}" has no valid reducer`, `Use a function or one of: ${REDUCERS.join(", ")}.`);
+      }
+    }
+    this.#state = { ...state };
+  }
+
+  /** A node is a function of the state, or of what a `Send` gave it, that returns an update. Or it is a graph. */
+  addNode<Input = StateOf<Declaration>>(
+    name: string,
+    body: ((input: Input, ctx: NodeContext) => Output<UpdateOf<Declaration>> | Promise<Output<UpdateOf<Declaration>>>) | Subgraph,
+    options: NodeOptions = {},
+  ): this {
+    if (typeof name !== "string" || ["", START, END].includes(name) || this.#nodes.has(name)) {
+      throw invalidGraph(`the node name "${name}" is taken, or is not a name`, "Give each node a name of its own.");
+    }
+    if (typeof body !== "function" && !(body instanceof Graph)) {
+      throw invalidGraph(`the node "${name}" is neither a function nor a compiled graph`, "Call compile() on a subgraph.");
+    }
+    this.#nodes.set(name, { name, body: body as Node["body"], options });
+    return this;
+  }
+
+  /** With a list in `from`, this is a join: `to` runs once all of them have. */
+  addEdge(from: string | string[], to: string): this {
+    this.#edges.push({ from, to: String(to) });
+    return this;
+  }
+
+  /** `router` sees the state after `from`'s step. With `targets`, its choices are checked and drawn. */
+  addConditionalEdges(
+    from: string,
+    router: (state: StateOf<Declaration>) => Destination | Promise<Destination>,
+    targets?: string[],
+  ): this {
+    if (typeof router !== "function" || (targets !== undefined && !Array.isArray(targets))) {
+      const hint = "Pass a function that returns node names, and perhaps a list of those names.";
+      throw invalidGraph(`the conditional edge from "${from}" is malformed`, hint);
+    }
+    this.#edges.push({ from, router: router as Router, targets });
+    return this;
+  }
+
+  /** Throws `invalid_graph` for a node that is unknown or cannot be reached. */
+  compile({ hub, store, ...options }: CompileOptions = {}): Graph<StateOf<Declaration>, UpdateOf<Declaration>> {
+    const [nodes, edges] = [[...this.#nodes.values()], [...this.#edges]];
+    const outline = outlineOf(nodes, edges);
+    checkOutline(outline);
+    const reducerName = (reducer: unknown) => (typeof reducer === "function" ? "custom" : reducer);
+    const shape = stringify({
+      state: Object.fromEntries(Object.entries(this.#state).map(([key, reducer]) => [key, reducerName(reducer)])),
+      nodes: nodes.map(({ name, body, options }) => ({ name, options, subgraph: body instanceof Graph })),
+      edges,
+      options,
+    });
+    const functions = callbacks(nodes.map(({ body }) => body), edges.map(({ router }) => router), this.#state);
+    const build = (inherited?: Hub) => {
+      const own = hub ?? inherited;
+      const core = own?.core;
+      const builder = new CoreBuilder();
+      if (core) builder.useHub(core);
+      for (const { body } of nodes) if (body instanceof Graph) builder.addSubgraph(body.build(own));
+      return builder.build(shape, functions);
+    };
+    return new Graph(build, outline, store ?? hub?.store);
+  }
+}
+
+function outlineOf(nodes: Node[], edges: Edge[]): Outline {
+  const arrows: Outline["arrows"] = [];
+  for (const { from, to, router, targets } of edges) {
+    const kind = router ? "choice" : Array.isArray(from) ? "join" : "edge";
+    for (const source of [from].flat()) for (const target of targets ?? [to]) arrows.push({ from: source, to: target, kind });
+  }
+  for (const { name: from, options } of nodes) {
+    for (const to of options.ends ?? []) arrows.push({ from, to, kind: "choice" });
+    if (options.onError !== undefined) arrows.push({ from, to: options.onError, kind: "error" });
+  }
+  return { nodes: nodes.map(({ name }) => name), arrows };
+}

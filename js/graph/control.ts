@@ -1,0 +1,33 @@
+export const START = "__start__";
+export const END = "__end__";
+
+/** Runs `node` with `input` in place of the state. Several make a fan-out. */
+export class Send<Input = unknown> {
+  readonly node: string;
+  readonly input: Input;
+
+  constructor(node: string, input: Input) {
+    this.node = node;
+    this.input = input;
+  }
+}
+
+/** A node's name, `END`, a {@link Send}, or a list of them. */
+export type Destination = string | Send | readonly (string | Send)[];
+
+/** A node returns this to update the state and also choose where to go. Declare the choices in its `ends`. */
+export class Command<Update = never> {
+  readonly update: Update | undefined;
+  readonly goto: Destination | undefined;
+
+  constructor({ update, goto }: { update?: Update; goto?: Destination }) {
+    this.update = update;
+    this.goto = goto;
+  }
+}
+
+/** In the form that the core reads. */
+export function targets(destination: Destination | undefined): unknown[] {
+  const target = (to: unknown) => (to instanceof Send ? { node: to.node, input: to.input ?? null } : to);
+  return Array.isArray(destination) ? destination.map(target) : [target(destination)];
+}

@@ -1,0 +1,156 @@
+import { type CoreGraph, type CoreRun, loadCore } from "../core.ts";
+import type { Hub } from "../hub.ts";
+import { parse, stringify } from "../json.ts";
+import type { Runtime } from "../platform/runtime.ts";
+import { abortedBefore } from "../signal.ts";
+import { memoryStore } from "../stores/memory.ts";
+import type { Store } from "../stores/store.ts";
+import { mermaid, type Outline } from "./outline.ts";
+import type { HistoryEntry, InputOptions, Run, RunEvent, RunOptions, StreamOptions, ThreadInfo, ThreadState } from "./run.ts";
+
+type OnThread = { thread: string };
+/** By interrupt id. */
+type Answers = Record<string, unknown>;
+
+/** Any compiled graph or agent. */
+export type Subgraph = Pick<Graph<unknown>, "toMermaid" | "deleteThread">;
+
+/** A compiled graph. An agent is one too. */
+export class Graph<State, Input = Partial<State>, Update = Input, Summary = unknown> {
+  /** @internal */
+  readonly build: (hub?: Hub) => CoreGraph;
+  readonly #outline: Outline;
+  readonly #store: Store;
+
+  /** @internal */
+  constructor(build: (hub?: Hub) => CoreGraph, outline: Outline, store: Store | undefined) {
+    this.build = build;
+    this.#outline = outline;
+    this.#store = store ?? memoryStore();
+  }
+
+  /** Runs from the start until the graph is done, pauses or stops. A failure rejects, and the thread can be resumed. */
+  invoke(input?: Input, options: InputOptions = {}): Promise<Run<State> & Summary> {
+    return this.#run({ input }, options);
+  }
+
+  /** Answers interrupts and goes on. With no answers, carries on after a crash, a failure or a stop. */
+  resume(answers: Answers, options: RunOptions & OnThread): Promise<Run<State> & Summary> {
+    return this.#run({ resume: answers ?? {} }, options);
+  }
+
+  /** Like {@link invoke}, as events; the last is `end`. Leaving the loop cancels the run. */
+  stream(input?: Input, options: InputOptions & StreamOptions = {}): AsyncGenerator<RunEvent<State, Summary>, void> {
+    return this.#stream({ input }, options);
+  }
+
+  /** Like {@link resume}, as events. */
+  streamResume(answers: Answers, options: RunOptions & OnThread & StreamOptions): AsyncGenerator<RunEvent<State, Summary>, void> {
+    return this.#stream({ resume: answers ?? {} }, options);
+  }
+
+  getState(options: OnThread): Promise<ThreadState<State> & Summary> {
+    return this.#perform("getState", options);
+  }
+
+  /** Writes to the state through its reducers, and runs nothing. */
+  async updateState(update: Update, options: OnThread): Promise<ThreadState<State> & Summary> {
+    await this.#run({ edit: update ?? {} }, options);
+    return this.getState(options);
+  }
+
+  /** The thread's steps, newest first: the last `limit` (default 50) before the step `before`. */
+  history(options: OnThread & { limit?: number; before?: number }): Promise<HistoryEntry<State>[]> {
+    return this.#perform("history", options);
+  }
+
+  /** Copies the thread as it was at `step`, or as it is, to the new thread `to`. Resolves to the new id. */
+  fork(options: OnThread & { step?: number; to?: string }): Promise<string> {
+    return this.#perform("fork", options);
+  }
+
+  /** The store's threads in order of id: `limit` (default 100) of them, after the id `after`. */
+  listThreads(options: { after?: string; limit?: number } = {}): Promise<ThreadInfo[]> {
+    return this.#perform("listThreads", options);
+  }
+
+  /** Resolves to whether there was such a thread. */
+  deleteThread(options: OnThread): Promise<boolean> {
+    return this.#perform("deleteThread", options);
+  }
+
+  /** Deletes the store's done and sealed threads that have been idle for `idleMs`, or with `unfinished` all such. */
+  pruneThreads(options: { idleMs: number; unfinished?: boolean }): Promise<string[]> {
+    return this.#perform("pruneThreads", options);
+  }
+
+  /** The thread as JSON Lines. It is sealed here first, unless `keep`, which only a finished thread allows. */
+  exportThread(options: OnThread & { keep?: boolean }): Promise<string> {
+    return this.#perform("exportThread", options);
+  }
+
+  /** Stores an export under its own id, or under `thread`. Never overwrites. Resolves to the id. */
+  importThread(log: string, options: { thread?: string } = {}): Promise<string> {
+    return this.#perform("importThread", { ...options, log });
+  }
+
+  /** The graph as a Mermaid flowchart. */
+  toMermaid(): string {
+    return mermaid(this.#outline);
+  }
+
+  async #withCore<T>(use: (core: CoreGraph, runtime: Runtime) => Promise<T>): Promise<T> {
+    const runtime = await loadCore();
+    const core = this.build();
+    try {
+      return await use(core, runtime);
+    } finally {
+      core.free();
+    }
+  }
+
+  async #perform<T>(method: string, request: object): Promise<T> {
+    const json = stringify(request ?? {});
+    return parse(await this.#withCore((core, runtime) => core.perform(runtime, this.#store, method, json)));
+  }
+
+  /** Starts a run. `release` cancels it if it is still going, and must be called. */
+  async #start(request: object, { thread, signal, discardPending, events }: InputOptions & StreamOptions = {}) {
+    const json = stringify({ ...request, thread, discardPending, events });
+    const run: CoreRun = await this.#withCore((core, runtime) => core.open(runtime, this.#store, json));
+    if (signal?.aborted) {
+      run.free();
+      throw abortedBefore(signal);
+    }
+    const abort = () => run.abort();
+    signal?.addEventListener("abort", abort);
+    const finished: Promise<string> = run.finish();
+    const settled = finished.catch(() => {});
+    const release = async () => {
+      signal?.removeEventListener("abort", abort);
+      abort();
+      await settled;
+      run.free();
+    };
+    return { run, finished, release };
+  }
+
+  async #run<T>(request: object, options: InputOptions): Promise<T> {
+    const { finished, release } = await this.#start(request, { ...options, events: [] });
+    return parse(await finished.finally(release));
+  }
+
+  async *#stream(request: object, options: InputOptions & StreamOptions) {
+    const { run, finished, release } = await this.#start(request, options);
+    try {
+      for (;;) {
+        const events = parse<RunEvent<State, Summary>[]>(await run.events());
+        if (events.length === 0) break;
+        yield* events;
+      }
+      await finished;
+    } finally {
+      await release();
+    }
+  }
+}

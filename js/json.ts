@@ -1,0 +1,32 @@
+// JSON in which integers beyond 2^53 are `bigint`.
+
+import { WaypostError } from "./error.ts";
+
+const withSource = JSON as typeof JSON & { rawJSON(text: string): unknown };
+
+/** The reviver is several times slower, so it runs only when the text could need it. */
+export function parse<T>(text: string): T {
+  return /[:,[\s-]\d{16}|^\d{16}/.test(text) ? JSON.parse(text, reviveBigInt) : JSON.parse(text);
+}
+
+function reviveBigInt(_key: string, value: unknown, context?: { source?: string }): unknown {
+  const source = typeof value === "number" && !Number.isSafeInteger(value) ? context?.source : undefined;
+  return source !== undefined && /^-?\d+$/.test(source) ? BigInt(source) : value;
+}
+
+const writeBigInt = (_key: string, value: unknown) =>
+  typeof value === "bigint" ? withSource.rawJSON(String(value)) : value;
+
+/** `undefined` is written as `null`. */
+export function stringify(value: unknown): string {
+  try {
+    try {
+      return JSON.stringify(value) ?? "null";
+    } catch {
+      return JSON.stringify(value, writeBigInt);
+    }
+  } catch (cause) {
+    const hint = "Pass plain data: no cycles, and nothing nested thousands deep.";
+    throw new WaypostError({ code: "invalid_input", message: `a value cannot be written as JSON: ${cause}`, hint, cause });
+  }
+}

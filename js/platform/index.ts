@@ -1,0 +1,11 @@
+// What the wasm imports: see `src/web/platform.rs`. This is glue to web APIs, and decides nothing.
+
+export { describeError, reviveError } from "./errors.ts";
+export { exchange, parseUrl } from "./http.ts";
+export { timer, whenAborted } from "./job.ts";
+export { validate } from "./schema.ts";
+export { storeCommit, storeGet, storeList } from "./store.ts";
+
+export function fillRandom(bytes: Uint8Array<ArrayBuffer>): void {
+  crypto.getRandomValues(bytes);
+}

@@ -1,0 +1,35 @@
+import { WaypostError } from "../error.ts";
+
+/** Bytes that arrive in pieces. */
+export interface Source {
+  /** Resolves to `undefined` at the end, and also once closed. */
+  read(): Promise<Uint8Array | undefined>;
+  close(): Promise<void>;
+}
+
+export interface Child extends Source {
+  write(text: string): void;
+}
+
+/** What differs between Node, browsers and Workers. */
+export interface Runtime {
+  /** Whether streams and timers die with the request that made them. */
+  requestScoped: boolean;
+  keepAlive(task: Promise<unknown>): void;
+  spawn(command: string): Child;
+  /** Where `${NAME}` is looked up when `connect` is given no `env`. */
+  env?: object;
+  fetch?: typeof fetch;
+}
+
+export const webRuntime: Runtime = {
+  requestScoped: false,
+  keepAlive() {},
+  spawn() {
+    throw new WaypostError({
+      code: "unsupported",
+      message: "a server with a `command` needs Node",
+      hint: "Put a stdio-to-HTTP bridge in front of it and give its `url`: see docs/protocol.md.",
+    });
+  },
+};

@@ -1,6 +1,4 @@
-import { setEntry } from "../core.ts";
 import { webRuntime } from "../platform/runtime.ts";
 
-setEntry({ runtime: webRuntime, start: () => new URL("./waypost.wasm", import.meta.url) });
-
-export * from "../index.ts";
+export const runtime = () => webRuntime;
+export const source = () => new URL("./waypost.wasm", import.meta.url);

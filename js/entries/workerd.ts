@@ -1,9 +1,7 @@
-import { setEntry } from "../core.ts";
 import { initSync } from "../generated/waypost.js";
-import { workerRuntime } from "../platform/workerd.ts";
 import module from "./waypost.wasm";
 
-// Started at once, since a second request could not wait on the first one's promise.
-setEntry({ runtime: workerRuntime(), start: () => void initSync({ module }) });
+export { workerRuntime as runtime } from "../platform/workerd.ts";
 
-export * from "../index.ts";
+/** Starts the wasm at once and leaves nothing to load, since a second request could not wait on the first's promise. */
+export const source = () => void initSync({ module });

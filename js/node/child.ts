@@ -2,7 +2,7 @@
 
 import { type ChildProcessWithoutNullStreams, execFile, spawn as spawnPlain } from "node:child_process";
 import type { Socket } from "node:net";
-import spawn from "cross-spawn";
+import { spawn } from "cross-spawn";
 import { transportError } from "../platform/errors.ts";
 import type { Child } from "../platform/runtime.ts";
 

@@ -1,0 +1,80 @@
+// Builds the npm package in `dist/`, and the Worker with its console in `build/`.
+
+import { createHash } from "node:crypto";
+import { cpSync, existsSync, globSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { build } from "esbuild";
+import { announce, onPath, output, ROOT, run } from "./shell.mjs";
+import { ensureWorkerBuild, WASM } from "./toolchain.mjs";
+
+const RUST_SOURCES = ["Cargo.*", "src/**/*.rs", "scripts/build.mjs"];
+const at = (path) => join(ROOT, path);
+// wasm-bindgen names an imported module once for each function that it takes from it.
+const logOverride = { "duplicate-object-key": "silent" };
+const bundle = (options) => build({ absWorkingDir: ROOT, bundle: true, format: "esm", target: "es2024", logOverride, ...options });
+
+/** Runs `make` unless `folder` was made from the same sources. */
+async function unlessFresh(folder, sources, make) {
+  const hash = createHash("sha256").update(output("rustc", "--version"));
+  for (const file of globSync(sources, { cwd: ROOT }).sort()) hash.update(file).update(readFileSync(at(file)));
+  const [stamp, digest] = [at(`${folder}/.sources`), hash.digest("hex")];
+  if (existsSync(stamp) && readFileSync(stamp, "utf8") === digest) return;
+  rmSync(at(folder), { recursive: true, force: true });
+  await make();
+  writeFileSync(stamp, digest);
+}
+
+async function compileLibrary() {
+  announce("Compiling the library to wasm");
+  await run("cargo", ["build", "--locked", "--release", "--target", WASM, "--features", "js", "--target-dir", "target"]);
+  const options = ["--target", "web", "--omit-default-module-path", "--out-dir", "js/generated"];
+  await run("wasm-bindgen", [...options, `target/${WASM}/release/waypost.wasm`]);
+  await run("wasm-opt", ["-Os", "js/generated/waypost_bg.wasm", "-o", "js/generated/waypost.wasm"]);
+}
+
+export async function buildPackage() {
+  await unlessFresh("js/generated", RUST_SOURCES, compileLibrary);
+  announce("Bundling the package");
+  rmSync(at("dist"), { recursive: true, force: true });
+  mkdirSync(at("dist"));
+  cpSync(at("js/generated/waypost.wasm"), at("dist/waypost.wasm"));
+  const entry = (runtime, more) => ({
+    entryPoints: { [runtime]: "js/index.ts", ...more },
+    alias: { "#entry": `./js/entries/${runtime}.ts` },
+    outdir: "dist",
+  });
+  // The web builds carry their one dependency, so that a plain <script type="module"> can load them.
+  await bundle(entry("browser", { testing: "js/testing.ts" }));
+  await bundle({ ...entry("workerd"), external: ["cloudflare:workers", "./waypost.wasm"] });
+  // Split, so that both entries throw one WaypostError class.
+  await bundle({ ...entry("node", { "node-only": "js/node/index.ts" }), platform: "node", packages: "external", splitting: true });
+  await run("tsc", []);
+}
+
+async function compileWorker() {
+  await ensureWorkerBuild();
+  announce("Compiling the Worker");
+  // Told where its tools are, worker-build downloads none. Its own target folder spares recompiling the library.
+  const env = {
+    WASM_BINDGEN_BIN: onPath("wasm-bindgen"),
+    WASM_OPT_BIN: onPath("wasm-opt"),
+    ESBUILD_BIN: onPath("esbuild"),
+    CARGO_TARGET_DIR: at("target/worker"),
+  };
+  await run("worker-build", ["--release", "--features", "worker"], { env });
+}
+
+async function buildConsole() {
+  const outdir = "build/www";
+  await bundle({ entryPoints: ["www/console.tsx", "www/console.css"], outdir, minify: true });
+  for (const file of ["www/index.html", "www/_headers", "dist/waypost.wasm"]) {
+    cpSync(at(file), at(`${outdir}/${file.split("/")[1]}`));
+  }
+}
+
+export async function buildAll() {
+  await buildPackage();
+  const glue = ["js/platform/*.ts", "js/stores/*.ts", "js/error.ts", "js/json.ts", "package-lock.json"];
+  await unlessFresh("build", [...RUST_SOURCES, ...glue], compileWorker);
+  await buildConsole();
+}

@@ -1,0 +1,26 @@
+// `npm start`: the example servers in this process, and the Worker in workerd.
+
+import { join } from "node:path";
+import { startExamples } from "../examples/servers/index.mjs";
+import { buildAll } from "./build.mjs";
+import { Failure, ROOT } from "./shell.mjs";
+import { startWorker } from "./worker.mjs";
+
+function modelFromEnvironment({ WAYPOST_BASE_URL: baseUrl, WAYPOST_MODEL: model, WAYPOST_API_KEY: apiKey }) {
+  if (!baseUrl && !model) return;
+  if (!baseUrl || !model) throw new Failure("For an agent, set both WAYPOST_BASE_URL and WAYPOST_MODEL.");
+  return { provider: "openai-compatible", baseUrl, model, apiKey };
+}
+
+export async function start() {
+  const model = modelFromEnvironment(process.env);
+  await buildAll();
+  const data = process.env.WAYPOST_DATA ?? join(ROOT, "examples/data");
+  const { config } = await startExamples(data);
+  const token = crypto.randomUUID();
+  const vars = { WAYPOST_CONFIG: JSON.stringify({ ...config, model }), WAYPOST_TOKEN: token };
+  const worker = await startWorker({ vars, storage: join(data, "worker"), port: Number(process.env.PORT ?? 8787) });
+  // A fragment is never sent to a server, and the page takes it out of the address bar.
+  const fragment = Buffer.from(JSON.stringify({ token, config })).toString("base64url");
+  console.log(`\nWaypost is running. Open this address, and press Ctrl-C to stop:\n\n${worker.origin}/#${fragment}\n`);
+}

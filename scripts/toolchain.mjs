@@ -1,0 +1,103 @@
+// Finds or fetches what a build needs. What is fetched goes to the user's cache folder, for all checkouts to share.
+
+import { createHash } from "node:crypto";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { announce, Failure, onPath, output, putOnPath, ROOT, run } from "./shell.mjs";
+
+const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "waypost");
+const OLDEST_NODE = "22.19";
+const OLDEST_RUST = "1.93";
+const FETCHED_RUST = "1.96.0";
+export const WASM = "wasm32-unknown-unknown";
+
+const isAtLeast = (printed, oldest) =>
+  (printed?.match(/\d+\.\d+/)?.[0] ?? "0").localeCompare(oldest, "en", { numeric: true }) >= 0;
+
+/** The folder `name` in the cache, which `install` fills unless an earlier run finished doing so. */
+export async function cached(name, install) {
+  const folder = join(CACHE, name);
+  const finished = join(folder, ".finished");
+  if (!existsSync(finished)) {
+    announce(`Installing ${name} in ${folder}. This is done once, and may take some minutes.`);
+    rmSync(folder, { recursive: true, force: true });
+    await install(folder);
+    writeFileSync(finished, "");
+  }
+  return folder;
+}
+
+/** Puts packages from conda-forge first on the PATH. `otherwise` tells a user without micromamba what to install. */
+export async function fromConda(name, packages, otherwise) {
+  const folder = await cached(name, (prefix) => {
+    if (!onPath("micromamba")) throw new Failure(`${otherwise}\nOr install micromamba, and this script will fetch it.`);
+    return run("micromamba", ["create", "--yes", "--prefix", prefix, "--channel", "conda-forge", ...packages]);
+  });
+  putOnPath(join(folder, "bin"));
+}
+
+/** The path of a Node that is new enough. */
+export async function ensureNode() {
+  if (isAtLeast(process.version, OLDEST_NODE)) return process.execPath;
+  await fromConda("node-24", ["nodejs=24"], `This is Node ${process.version}. Install Node ${OLDEST_NODE} or later.`);
+  return onPath("node");
+}
+
+function rustSuffices() {
+  const library = output("rustc", "--print", "target-libdir", "--target", WASM);
+  const hasLinters = output("cargo", "clippy", "--version") && output("cargo", "fmt", "--version");
+  return isAtLeast(output("rustc", "--version"), OLDEST_RUST) && existsSync(library ?? "") && hasLinters;
+}
+
+async function ensureRust() {
+  if (rustSuffices()) return;
+  const name = `rust-${FETCHED_RUST}`;
+  const canExtend = onPath("rustup") && isAtLeast(output("rustc", "--version"), OLDEST_RUST);
+  if (canExtend && !existsSync(join(CACHE, name, ".finished"))) {
+    announce(`Adding the ${WASM} target with rustup`);
+    try {
+      await run("rustup", ["target", "add", WASM]);
+      await run("rustup", ["component", "add", "clippy", "rustfmt"]);
+    } catch (error) {
+      console.error(error.message);
+    }
+    if (rustSuffices()) return;
+  }
+  await fromConda(
+    name,
+    [`rust=${FETCHED_RUST}`, `rust-std-${WASM}=${FETCHED_RUST}`],
+    `Install Rust ${OLDEST_RUST} or later from https://rustup.rs, then run: rustup target add ${WASM}`,
+  );
+}
+
+/** Each tool's version is that of the crate it must match. */
+async function ensureCargoTool(tool, program, crate) {
+  const manifest = readFileSync(join(ROOT, "Cargo.toml"), "utf8");
+  const [, version] = manifest.match(new RegExp(`^${crate} = \\{ version = "=([\\d.]+)"`, "m"));
+  if (output(program, "--version")?.endsWith(version)) return;
+  // Unoptimised, they compile in a fraction of the time and still run in seconds.
+  const install = (root) => ["install", "--locked", "--debug", "--root", root, "--bin", program, `${tool}@${version}`];
+  putOnPath(join(await cached(`${tool}-${version}`, (root) => run("cargo", install(root))), "bin"));
+}
+
+async function ensurePackages() {
+  const stamp = join(ROOT, "node_modules", ".waypost-lock");
+  const wanted = createHash("sha256")
+    .update(readFileSync(join(ROOT, "package-lock.json")))
+    .digest("hex");
+  if (!existsSync(stamp) || readFileSync(stamp, "utf8") !== wanted) {
+    announce("Installing npm packages");
+    await run("npm", ["ci", "--include=dev", "--no-audit", "--no-fund", "--dry-run=false"]);
+    writeFileSync(stamp, wanted);
+  }
+  putOnPath(join(ROOT, "node_modules", ".bin"));
+}
+
+export async function ensureToolchain() {
+  await ensurePackages();
+  await ensureRust();
+  await ensureCargoTool("wasm-bindgen-cli", "wasm-bindgen", "wasm-bindgen");
+}
+
+export const ensureWorkerBuild = () => ensureCargoTool("worker-build", "worker-build", "worker");

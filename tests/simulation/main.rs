@@ -1,0 +1,8 @@
+//! The core on a simulated host: a virtual clock, seeded faults, and a process that can die at any boundary.
+
+mod bytes;
+mod crashes;
+mod host;
+mod server;
+mod store;
+mod timing;

@@ -1,0 +1,77 @@
+//! Waits and deadlines, on the virtual clock.
+
+use std::{cell::RefCell, rc::Rc};
+
+use waypost::{
+    error::{Code, Result},
+    host::{Clock, Request},
+    json::Json,
+    mcp::CallOptions,
+};
+
+use crate::{
+    host::{Reply, Sim, json},
+    server::{CONFIG, answer, serve, text_result},
+};
+
+/// Calls `tool` on a server whose nth reply `alter` changes. Gives the outcome, when each try came, and the end.
+fn call(tool: &'static str, alter: fn(usize, Reply) -> Reply) -> (Result<Json>, Vec<u64>, u64) {
+    let times = Rc::new(RefCell::new(Vec::new()));
+    let seen = times.clone();
+    let network = move |request: &Request, now| {
+        serve(request, |_| {
+            seen.borrow_mut().push(now);
+            alter(seen.borrow().len(), answer(request, &text_result("ok")))
+        })
+    };
+    let sim = Sim::new(1, 0, Rc::new(network));
+    let hub = sim.hub(CONFIG);
+    let outcome = sim.run(async move { hub.call(tool, &json("{}"), false, &CallOptions::default()).await });
+    (outcome.unwrap(), times.take(), sim.now())
+}
+
+fn refusal(status: u16, retry_after: &str) -> Reply {
+    Reply { status, headers: vec![("retry-after", retry_after.into())], ..Reply::default() }
+}
+
+#[test]
+fn a_write_that_was_turned_away_is_sent_again_after_retry_after() {
+    let (outcome, times, _) = call("db__write", |nth, reply| if nth == 1 { refusal(429, "7") } else { reply });
+    assert_eq!(outcome.unwrap(), text_result("ok"));
+    assert!((7000..7020).contains(&(times[1] - times[0])), "{times:?}");
+}
+
+#[test]
+fn a_retry_after_beyond_the_deadline_fails_at_once() {
+    let (outcome, times, end) = call("db__read", |_, _| refusal(429, "3600"));
+    assert_eq!((outcome.unwrap_err().status, times.len()), (Some(429), 1));
+    assert!(end < 100);
+}
+
+#[test]
+fn a_failing_server_gets_a_read_three_times_and_a_write_once() {
+    let (read, times, _) = call("db__read", |_, _| refusal(503, ""));
+    assert_eq!((read.unwrap_err().code, times.len()), (Code::HttpError, 3));
+    let (write, times, _) = call("db__write", |_, _| refusal(503, ""));
+    assert_eq!((write.unwrap_err().code, times.len()), (Code::OutcomeUnknown, 1));
+}
+
+#[test]
+fn a_call_times_out_after_a_minute() {
+    for (tool, code) in [("db__read", Code::Timeout), ("db__write", Code::OutcomeUnknown)] {
+        let (outcome, times, end) = call(tool, |_, reply| Reply { delay_ms: 61_000, ..reply });
+        assert_eq!((outcome.unwrap_err().code, times.len()), (code, 1));
+        assert!((60_000..60_100).contains(&end), "{end}");
+    }
+}
+
+#[test]
+fn five_servers_connect_in_the_time_of_one() {
+    let slow = |request: &Request, _| Reply { delay_ms: 150, ..serve(request, |_| unreachable!()) };
+    let servers: Vec<_> = (0..5).map(|index| format!(r#""s{index}": {{ "url": "http://s{index}/mcp" }}"#)).collect();
+    let sim = Sim::new(1, 0, Rc::new(slow));
+    let hub = sim.hub(&format!(r#"{{ "mcpServers": {{ {} }} }}"#, servers.join(",")));
+    let status = sim.run(async move { hub.connect().await.map(|()| hub.status()) }).unwrap().unwrap();
+    assert_eq!(status.text().matches("\"ready\"").count(), 5);
+    assert!(sim.now() < 330, "{}", sim.now());
+}

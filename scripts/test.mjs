@@ -1,0 +1,66 @@
+// `npm test`: the linters, the size budget, the Rust tests and the tests in real runtimes.
+// `npm test -- tests/graph` runs only the JavaScript tests under that path.
+
+import { existsSync, globSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { buildAll } from "./build.mjs";
+import { announce, Failure, onPath, output, ROOT, run } from "./shell.mjs";
+import { checkSize } from "./size.mjs";
+import { cached, fromConda, WASM } from "./toolchain.mjs";
+
+const MAC_CHROME = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome";
+
+async function ensureChromium() {
+  const find = () =>
+    process.env.WAYPOST_CHROMIUM ??
+    ["chromium", "chromium-browser", "google-chrome"].map(onPath).find(Boolean) ??
+    [MAC_CHROME].find(existsSync);
+  // Root is a container or a CI machine. On anyone's own computer, installing a browser is their decision.
+  if (!find() && process.getuid?.() === 0 && onPath("apt-get")) {
+    announce("Installing Chromium");
+    const env = { DEBIAN_FRONTEND: "noninteractive" };
+    await run("apt-get", ["update", "-qq"], { env });
+    await run("apt-get", ["install", "-y", "-qq", "--no-install-recommends", "chromium"], { env });
+  }
+  if (!find()) throw new Failure("The tests need Chromium or Chrome. Install one, or set WAYPOST_CHROMIUM to its path.");
+  return find();
+}
+
+async function ensurePythonServer() {
+  const requirement = readFileSync(join(ROOT, "tests/mcp/requirements.txt"), "utf8").trim();
+  const folder = await cached(`python-${requirement.replace("==", "-")}`, async (folder) => {
+    if (!output("python3", "-c", "import ensurepip, sys; print(sys.version_info >= (3, 10) or '')")) {
+      await fromConda("python-3.12", ["python=3.12"], "The tests need Python 3.10 or later, with venv.");
+    }
+    await run("python3", ["-m", "venv", folder]);
+    await run(join(folder, "bin/python"), ["-m", "pip", "install", "--quiet", requirement]);
+  });
+  return join(folder, "bin/python");
+}
+
+async function lint() {
+  announce("Linting");
+  await run("cargo", ["fmt", "--check"]);
+  await run("biome", ["ci", "--error-on-warnings"]);
+  await run("tsc", ["--project", "www"]);
+  for (const build of [["--all-targets"], ...["js", "worker"].map((feature) => ["--target", WASM, "--features", feature])]) {
+    await run("cargo", ["clippy", "--locked", ...build, "--", "--deny", "warnings"]);
+  }
+}
+
+export async function test(paths) {
+  const env = { WAYPOST_CHROMIUM: await ensureChromium(), WAYPOST_PYTHON: await ensurePythonServer() };
+  await buildAll();
+  if (paths.length === 0) {
+    await lint();
+    await checkSize();
+    announce("Rust tests");
+    await run("cargo", ["test", "--locked", "--", "--nocapture"]);
+  }
+  announce("Tests in Node, workerd and Chromium");
+  const files = globSync("tests/**/*.test.mjs", { cwd: ROOT }).sort();
+  const chosen = files.filter((file) => paths.length === 0 || paths.some((path) => file.startsWith(path)));
+  if (chosen.length === 0) throw new Failure(`There are no tests under ${paths.join(" or ")}.`);
+  const options = ["--test-concurrency=2", "--test-timeout=180000", "--test-reporter=spec", "--test-force-exit"];
+  await run(process.execPath, ["--test", ...options, ...chosen], { env, stdio: "inherit" });
+}

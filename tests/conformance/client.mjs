@@ -1,0 +1,30 @@
+// The client that the official conformance suite drives. It uses only the public package.
+
+import { connect } from "waypost";
+
+const { MCP_CONFORMANCE_SCENARIO: scenario, MCP_CONFORMANCE_CONTEXT: context = "{}" } = process.env;
+const { toolCalls } = JSON.parse(context);
+
+const hub = await connect(
+  { mcpServers: { server: { url: process.argv.at(-1), required: true, prefix: "" } } },
+  {
+    onElicit: () => ({ action: "accept", content: scenario.includes("defaults") ? {} : { confirmed: true } }),
+    onSample: () => ({ role: "assistant", content: { type: "text", text: "Hello." }, model: "scripted" }),
+    roots: [],
+  },
+);
+const tools = await hub.tools();
+const call = (name, args) => hub.call(tools.find((tool) => tool.originalName === name).name, args);
+
+if (toolCalls) {
+  for (const { name, arguments: args } of toolCalls) await call(name, args);
+} else if (scenario === "json-schema-2020-12-preservation") {
+  await call("json_schema_echo", { schema: tools.find(({ name }) => name === "json_schema_2020_12_tool").inputSchema });
+} else {
+  await Promise.all(tools.map(({ name }) => hub.call(name, name === "add_numbers" ? { a: 2, b: 3 } : {})));
+}
+if (scenario === "http-standard-headers") {
+  for (const { uri } of await hub.resources()) await hub.readResource("server", uri);
+  for (const { name } of await hub.prompts()) await hub.getPrompt("server", name);
+}
+await hub.close();

@@ -1,0 +1,127 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { sqliteStore } from "waypost/node";
+import { storeContract } from "waypost/testing";
+import { startExamples } from "../../examples/servers/index.mjs";
+import { DEAD, scratch, textOf } from "../support/common.mjs";
+import { fakeServer, text } from "../support/fake-server.mjs";
+import { countThenNote, scriptedModel } from "../support/model.mjs";
+import { startEverything } from "../support/programs.mjs";
+import { RUNTIMES } from "../support/runtimes.mjs";
+import * as here from "./scenarios.mjs";
+
+const one = (server) => ({ mcpServers: { s: server } });
+const OWN_STORE = {
+  node: () => here.contract(() => sqliteStore(join(scratch(), "store.db"))),
+  workerd: (run) => run("durableContract"),
+  chromium: (run) => run("indexedDbContract"),
+};
+
+for (const [runtime, start] of Object.entries(RUNTIMES)) {
+  test(runtime, async (t) => {
+    const run = await start(t);
+
+    await t.test("an agent counts the orders, then writes it to a note", async (t) => {
+      const folder = scratch();
+      const [examples, model] = [await startExamples(folder), await scriptedModel(t, countThenNote)];
+      t.after(examples.close);
+      const prompt = "Count the orders, then write it to a note.";
+      const { events } = await run("agent", { config: { ...examples.config, model: model.config }, prompt });
+      const of = (type) => events.filter((event) => event.type === type);
+      assert.equal(readFileSync(join(folder, "notes/today.md"), "utf8"), "7 orders\n");
+      assert.deepEqual(of("tool_end").map(({ tool }) => tool), ["orders__count", "notes__append"]);
+      assert.deepEqual(of("token").map(({ text }) => text), ["I", " noted", " 7", " orders."]);
+      const { type, status, text, usage } = events.at(-1);
+      assert.deepEqual([type, status, text, usage], ["end", "done", "I noted 7 orders.", { inputTokens: 30, outputTokens: 6 }]);
+      const offered = model.requests[0].tools.map((tool) => tool.function.name);
+      assert.deepEqual(offered, ["orders__count", "orders__search", "notes__append", "notes__search"]);
+    });
+
+    for (const transport of ["streamableHttp", "sse"]) {
+      await t.test(`server-everything is listed and called over ${transport}`, async (t) => {
+        const config = one({ url: await startEverything(t, transport) });
+        const { names, result } = await run("call", { config, tool: "s__get-sum", args: { a: 2, b: 3 } });
+        assert.ok(names.includes("s__echo"));
+        assert.equal(textOf(result), "The sum of 2 and 3 is 5.");
+        const onElicit = { action: "accept", content: { name: "Zed" } };
+        const asked = await run("call", { config, tool: "s__trigger-elicitation-request", onElicit });
+        assert.match(textOf(asked.result), /Zed/);
+      });
+    }
+
+    await t.test("a bad URL, a dead server and an unknown tool are each named", async (t) => {
+      const bad = await run("call", { config: one({ url: "example.com/mcp" }) });
+      assert.deepEqual([bad.isWaypostError, bad.code, bad.message], [true, "invalid_config", "mcpServers.s.url is not a valid URL"]);
+      const config = { mcpServers: { dead: { url: DEAD }, s: { url: (await fakeServer(t)).url } } };
+      const { names, status, result } = await run("call", { config, tool: "s__raed" });
+      assert.deepEqual([names, status.s.state, status.dead.state], [["s__read", "s__write"], "ready", "down"]);
+      assert.match(status.dead.error.message, /server "dead".*127\.0\.0\.1:2/);
+      assert.equal(result.code, "unknown_tool");
+      assert.match(result.message, /"s__raed"; the nearest names are "s__read"/);
+      assert.equal((await run("call", { config: one({ url: DEAD, required: true }) })).code, "unreachable");
+    });
+
+    await t.test("a secret header does not follow a redirect to another origin", async (t) => {
+      const target = await fakeServer(t);
+      const first = await fakeServer(t, { on: (x) => x.http(307, "", { location: target.url }) });
+      const { status } = await run("call", { config: one({ url: first.url, headers: { "X-Key": "secret" } }), tool: "s__read" });
+      assert.equal(first.seen[0].headers["x-key"], "secret");
+      assert.deepEqual(target.seen.filter(({ headers }) => headers["x-key"]), []);
+      if (runtime === "chromium") assert.match(status.s.error.message, /browser does not show where/);
+      else assert.equal(status.s.state, "ready");
+    });
+
+    await t.test("one hub serves 50 overlapping callers across an expired session", async (t) => {
+      const server = await fakeServer(t, { version: "2025-11-25" });
+      const call = (n) => run("sharedCall", { config: one({ url: server.url }), tool: "s__write", args: { n } });
+      await call(0);
+      server.sessions.clear();
+      const numbers = [...Array(50).keys()];
+      assert.deepEqual(await Promise.all(numbers.map(call)), numbers.map((n) => text(`write {"n":${n}}`)));
+      assert.deepEqual([server.ran.length, server.count("initialize")], [51, 2]);
+    });
+
+    await t.test("a paused thread moves to Node and from it", async (t) => {
+      const server = await fakeServer(t);
+      const config = one({ url: server.url });
+      const there = await run("importAndFinish", { config, log: await here.pauseAndExport({ config }) });
+      const back = await here.importAndFinish({ config, log: await run("pauseAndExport", { config }) });
+      for (const { state } of [there, back]) assert.deepEqual(state.log, ['write {"n":1}', 'write {"n":2}', "yes"]);
+      assert.equal(server.ran.length, 4);
+    });
+
+    await t.test("the memory store and the runtime's own keep the contract", async () => {
+      const all = storeContract().map(({ name }) => name);
+      assert.deepEqual(await run("memoryContract"), all);
+      assert.deepEqual(await OWN_STORE[runtime](run), all);
+    });
+
+    if (runtime === "node") return;
+    await t.test("a command server says that it needs Node", async () => {
+      const { status } = await run("call", { config: one({ command: "npx" }), tool: "s__read" });
+      assert.match(status.s.error.message, /needs Node/);
+    });
+
+    if (runtime === "chromium") {
+      await t.test("a preflight that refuses the 2026 headers leads to the handshake", async (t) => {
+        const cors = (request, response) => {
+          response.setHeader("access-control-allow-origin", "*");
+          response.setHeader("access-control-expose-headers", "mcp-session-id");
+          response.setHeader("access-control-allow-headers", "content-type, mcp-session-id, mcp-protocol-version");
+          return request.method === "OPTIONS" && response.end();
+        };
+        const { url } = await fakeServer(t, { version: "2025-06-18", cors });
+        const { status, result } = await run("call", { config: one({ url }), tool: "s__read" });
+        assert.deepEqual([status.s.protocolVersion, textOf(result)], ["2025-06-18", "read {}"]);
+      });
+    } else {
+      await t.test("a reply past a Worker's smaller cap is refused", async (t) => {
+        const { url } = await fakeServer(t, { on: (x) => x.tool && x.result(text("x".repeat(13 << 20))) });
+        const { result } = await run("call", { config: one({ url }), tool: "s__read" });
+        assert.match(result.message, /limits.replyBytes \(12582912 bytes\)/);
+      });
+    }
+  });
+}

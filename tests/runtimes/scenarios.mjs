@@ -1,0 +1,83 @@
+// What a user's code does, written once and run in Node, workerd and Chromium. Each takes and gives plain data.
+
+import { connect, createAgent, indexedDbStore, memoryStore, START, StateGraph, WaypostError } from "waypost";
+import { storeContract } from "waypost/testing";
+
+async function withHub(config, use, options) {
+  const hub = await connect(config, options);
+  try {
+    return await use(hub);
+  } finally {
+    await hub.close();
+  }
+}
+
+const caught = (work) => work.catch((error) => ({ ...error.toJSON(), isWaypostError: error instanceof WaypostError }));
+
+export const agent = ({ config, prompt }) =>
+  withHub(config, async (hub) => ({ events: await Array.fromAsync(createAgent({ hub }).stream(prompt)) }));
+
+export const call = ({ config, tool, args, onElicit }) =>
+  caught(
+    withHub(
+      config,
+      async (hub) => ({
+        names: (await hub.tools()).map(({ name }) => name),
+        status: hub.status(),
+        result: await caught(hub.call(tool, args)),
+      }),
+      { onElicit: onElicit && (() => onElicit) },
+    ),
+  );
+
+let shared;
+
+/** On a hub in a module variable, which overlapping requests share. */
+export async function sharedCall({ config, tool, args }) {
+  shared ??= await connect(config);
+  return caught(shared.call(tool, args));
+}
+
+function reviewGraph(options) {
+  return new StateGraph({ log: "append" })
+    .addNode("write", async (_, ctx) => {
+      const first = await ctx.call("s__write", { n: 1 });
+      const second = await ctx.call("s__write", { n: 2 });
+      return { log: [first, second].map(({ content }) => content[0].text) };
+    })
+    .addNode("review", async (_, ctx) => ({ log: [await ctx.interrupt("Good?")] }))
+    .addEdge(START, "write")
+    .addEdge("write", "review")
+    .compile(options);
+}
+
+export const pauseAndExport = ({ config }) =>
+  withHub(config, async (hub) => {
+    const graph = reviewGraph({ hub });
+    await graph.invoke({}, { thread: "moving" });
+    return graph.exportThread({ thread: "moving" });
+  });
+
+export const importAndFinish = ({ config, log }) =>
+  withHub(config, async (hub) => {
+    const graph = reviewGraph({ hub });
+    const thread = await graph.importThread(log);
+    const { interrupts } = await graph.getState({ thread });
+    return graph.resume({ [interrupts[0].id]: "yes" }, { thread });
+  });
+
+/** Calls one method of the graph, on a store that outlives the page or the process. */
+export const durable = ({ config, method, args }, store = indexedDbStore("durable")) =>
+  withHub(config, (hub) => caught(reviewGraph({ hub, store, leaseMs: 300 })[method](...args)));
+
+export async function contract(create) {
+  const passed = [];
+  for (const { name, run } of storeContract(create)) {
+    await run();
+    passed.push(name);
+  }
+  return passed;
+}
+
+export const memoryContract = () => contract(memoryStore);
+export const indexedDbContract = () => contract(() => indexedDbStore(crypto.randomUUID()));

@@ -1,0 +1,70 @@
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { createServer } from "node:http";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { connect, WaypostError } from "waypost";
+
+export const textOf = (result) => result.content.map((block) => block.text).join("");
+export const never = () => new Promise(() => {});
+
+export function scratch() {
+  const folder = mkdtempSync(join(tmpdir(), "waypost-"));
+  process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+/** Waits for a truthy value. The test's own timeout is the only deadline. */
+export async function until(condition) {
+  for (;;) {
+    const value = await condition();
+    if (value) return value;
+    await sleep(10);
+  }
+}
+
+/** Asserts a `WaypostError`, and gives it. */
+export async function failure(work, code, message = /./) {
+  const error = await (async () => (typeof work === "function" ? work() : work))().then(
+    (value) => assert.fail(`expected ${code}, but got ${JSON.stringify(value)}`),
+    (error) => error,
+  );
+  assert.ok(error instanceof WaypostError, error);
+  assert.equal(error.code, code, error.message);
+  assert.match(error.message, message);
+  assert.ok(error.hint);
+  return error;
+}
+
+/** An HTTP server on loopback that lasts as long as the test `t`. Gives its origin. */
+export async function serve(t, handler) {
+  const server = createServer(handler);
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  t.after(() => server.close().closeAllConnections());
+  return `http://127.0.0.1:${server.address().port}`;
+}
+
+/** An origin at which nothing listens. No test binds a port below the range that the system hands out. */
+export const DEAD = "http://127.0.0.1:2";
+
+export const bodyOf = async (request) => Buffer.concat(await request.toArray()).toString();
+
+/** A hub with the one server `s`, closed with the test `t`. Its events are gathered in `hub.events`. */
+export async function hubFor(t, server, options = {}, config = {}) {
+  const events = [];
+  const mcpServers = { s: typeof server === "string" ? { url: server } : server };
+  const hub = await connect({ mcpServers, ...config }, { onEvent: (event) => events.push(event), ...options });
+  t.after(() => hub.close());
+  return Object.assign(hub, { events });
+}
+
+export function allowPages(request, response) {
+  response.setHeader("access-control-allow-origin", "*");
+  response.setHeader("access-control-allow-methods", "*");
+  response.setHeader("access-control-expose-headers", "*");
+  response.setHeader("access-control-allow-headers", request.headers["access-control-request-headers"] ?? "");
+  if (request.method === "OPTIONS") response.writeHead(204).end();
+  return request.method === "OPTIONS";
+}

@@ -12,6 +12,9 @@ pub mod json;
 #[macro_use]
 pub mod error;
 mod digest;
+#[cfg_attr(feature = "web", path = "web/float.rs")]
+mod float;
+mod map;
 pub mod settings;
 
 pub mod agent;

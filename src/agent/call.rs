@@ -34,7 +34,15 @@ impl Call {
     /// Fixes the call's identity at once, so calls are told apart by the order in which the code makes them.
     pub fn new(hub: &Rc<Hub>, context: &Context, tool: &str, arguments: Json) -> Self {
         let effect = context.effect("call", tool, Some(&arguments));
-        Self { hub: hub.clone(), context: context.clone(), effect, tool: tool.into(), arguments, timeout_ms: None, chosen: None }
+        Self {
+            hub: hub.clone(),
+            context: context.clone(),
+            effect,
+            tool: tool.into(),
+            arguments,
+            timeout_ms: None,
+            chosen: None,
+        }
     }
 
     /// Its node stores the result as a message, so the call does not store it as well.
@@ -69,13 +77,17 @@ impl Call {
     async fn ask_about_outcome(&self, intents: u64, cause: Option<Error>) -> Option<Result<Json>> {
         let arguments = self.effect.answered("", "approval").and_then(|answer| answer.fields().get("arguments"));
         let cause = cause.map(|cause| cause.message.clone());
-        let details = object! { "tool": self.tool, "arguments": arguments.as_ref().unwrap_or(&self.arguments), "cause": cause };
+        let details =
+            object! { "tool": self.tool, "arguments": arguments.as_ref().unwrap_or(&self.arguments), "cause": cause };
         let answer = self.effect.ask(&intents.to_string(), "outcome_unknown", &details).await.fields();
         if answer.is("action", "retry") {
             return None;
         }
         let failed = || {
-            let mut error = error!(OutcomeUnknown, "\"{}\" may or may not have run, and a person chose to count it as failed", self.tool);
+            let mut error = error!(
+                OutcomeUnknown,
+                "\"{}\" may or may not have run, and a person chose to count it as failed", self.tool
+            );
             error.tool = Some(self.tool.clone());
             error
         };
@@ -101,10 +113,13 @@ impl Call {
     /// Finds the tool and has the call approved, perhaps with other arguments.
     async fn prepare(&self) -> Result<(Rc<Entry>, Json)> {
         let in_flight = self.effect.in_flight();
-        let entry = self.hub.resolve(&self.tool, self.chosen.as_ref().and_then(|chosen| chosen.route.as_deref())).await?;
+        let entry =
+            self.hub.resolve(&self.tool, self.chosen.as_ref().and_then(|chosen| chosen.route.as_deref())).await?;
         drop(in_flight);
         let asked_before = self.effect.answered("", "approval").is_some();
-        if !asked_before && !entry.needs_approval(self.chosen.as_ref().map_or(Approval::Never, |chosen| chosen.approval)) {
+        if !asked_before
+            && !entry.needs_approval(self.chosen.as_ref().map_or(Approval::Never, |chosen| chosen.approval))
+        {
             return Ok((entry, self.arguments.clone()));
         }
         let details = object! { "tool": self.tool, "arguments": self.arguments };

@@ -35,7 +35,9 @@ pub fn prepare(state: &State, input: &Json) -> Result<Json> {
         Some(messages) => messages,
         None if given.is_string() => vec![Json::of(&Message::new("user", given))],
         None if given.fields().has("role") => vec![given],
-        None => return Err(error!(InvalidInput, "an agent's input is text or messages, not {}", excerpt(given.text()))),
+        None => {
+            return Err(error!(InvalidInput, "an agent's input is text or messages, not {}", excerpt(given.text())));
+        }
     };
     let supplied: Vec<_> = given.iter().filter_map(|message| message.fields().string("toolCallId")).collect();
     let note = Json::of("The run ended before this call had a result. It may or may not have taken effect.");

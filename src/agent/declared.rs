@@ -77,7 +77,8 @@ impl ToolNode {
         let result = Call::new(&self.hub, &context, &self.tool, arguments).run().await?;
         // There is no code here to look at `isError`, and going on would pass an error off as data.
         if result.fields().flag("isError") {
-            let mut error = error!(NodeFailed, "\"{}\" failed: {}", self.tool, excerpt(&Message::from_json(&result).text()));
+            let mut error =
+                error!(NodeFailed, "\"{}\" failed: {}", self.tool, excerpt(&Message::from_json(&result).text()));
             error.tool = Some(self.tool.clone());
             return Err(error);
         }

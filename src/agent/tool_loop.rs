@@ -51,8 +51,16 @@ pub fn agent_graph(hub: &Rc<Hub>, options: &Setting, model: &Setting, variables:
     builder
         .key(MESSAGES, Reducer::Messages)
         .conversation(conversation::prepare, conversation::summarize)
-        .node("model", NodeOptions::default(), Body::Function(Box::new(move |context| agent.clone().think(context).boxed_local())))
-        .node("tools", NodeOptions::default(), Body::Function(Box::new(move |context| caller.clone().act(context).boxed_local())))
+        .node(
+            "model",
+            NodeOptions::default(),
+            Body::Function(Box::new(move |context| agent.clone().think(context).boxed_local())),
+        )
+        .node(
+            "tools",
+            NodeOptions::default(),
+            Body::Function(Box::new(move |context| caller.clone().act(context).boxed_local())),
+        )
         .edge(START, "model")
         .edge("tools", "model")
         .router("model", Some(vec!["tools".into(), END.into()]), |state| {
@@ -72,7 +80,11 @@ impl Agent {
         let entries = self.hub.tools(&Filter { route: self.route.clone(), server: None }).await?;
         let tools: Vec<_> = entries
             .iter()
-            .map(|entry| ToolSpec { name: &entry.name, description: entry.tool.description.as_deref(), schema: &entry.tool.input_schema })
+            .map(|entry| ToolSpec {
+                name: &entry.name,
+                description: entry.tool.description.as_deref(),
+                schema: &entry.tool.input_schema,
+            })
             .collect();
         let state = context.state();
         let messages: Vec<_> = state.items(MESSAGES).map(Message::from_json).collect();
@@ -92,9 +104,10 @@ impl Agent {
     fn is_going_in_circles(&self, state: &State, reply: &Message) -> bool {
         let same = |a: &ToolCall, b: &ToolCall| a.name == b.name && a.arguments.canonical() == b.arguments.canonical();
         let calls = &reply.tool_calls;
-        let repeats = conversation::this_turn(state)
-            .filter(|message| message.role == "assistant")
-            .take_while(|earlier| earlier.tool_calls.len() == calls.len() && earlier.tool_calls.iter().zip(calls).all(|(a, b)| same(a, b)));
+        let repeats =
+            conversation::this_turn(state).filter(|message| message.role == "assistant").take_while(|earlier| {
+                earlier.tool_calls.len() == calls.len() && earlier.tool_calls.iter().zip(calls).all(|(a, b)| same(a, b))
+            });
         !calls.is_empty() && repeats.take(self.max_repeats).count() == self.max_repeats
     }
 
@@ -113,13 +126,17 @@ impl Agent {
         Ok(says(&match outcome {
             Ok(result) => {
                 let result = result.fields();
-                let content = result.get("content").filter(|content| content.items().is_none_or(|blocks| !blocks.is_empty()));
-                let content = content.unwrap_or_else(|| Json::of(result.get("structuredContent").as_ref().map_or("", Json::text)));
+                let content =
+                    result.get("content").filter(|content| content.items().is_none_or(|blocks| !blocks.is_empty()));
+                let content = content
+                    .unwrap_or_else(|| Json::of(result.get("structuredContent").as_ref().map_or("", Json::text)));
                 Message::tool_result(&id, content, result.flag("isError"))
             }
             Err(error) if error.code == Code::HubClosed => return Err(error),
             // The model can often mend its own mistake, or take another way.
-            Err(error) => Message::tool_result(&id, Json::of(&format!("Error ({}): {}", error.code.name(), error.message)), true),
+            Err(error) => {
+                Message::tool_result(&id, Json::of(&format!("Error ({}): {}", error.code.name(), error.message)), true)
+            }
         }))
     }
 }

@@ -125,7 +125,8 @@ impl CoreGraph {
         let (events, abort) = (request.get("events"), Signal::default());
         let events = events.is_set().then(|| events.strings()).transpose()?;
         let options = RunOptions { thread: request.get("thread").string()?, events, abort: abort.clone() };
-        let opened = async move { Ok(CoreRun { run: Run::open(&host, &store, &graph, start, options).await?, abort }.into()) };
+        let opened =
+            async move { Ok(CoreRun { run: Run::open(&host, &store, &graph, start, options).await?, abort }.into()) };
         Ok(promise(opened.boxed_local()))
     }
 
@@ -144,7 +145,9 @@ async fn perform(threads: &Threads, method: &str, request: &Setting) -> Result<J
             let before = request.get("before").count()?.unwrap_or(u64::MAX);
             threads.history(&thread.text()?, before, limit(DEFAULT_HISTORY)?).await?
         }
-        "fork" => Json::of(&threads.fork(&thread.text()?, request.get("step").count()?, request.get("to").string()?).await?),
+        "fork" => {
+            Json::of(&threads.fork(&thread.text()?, request.get("step").count()?, request.get("to").string()?).await?)
+        }
         "exportThread" => Json::of(&threads.export(&thread.text()?, request.get("keep").flag()?).await?),
         "importThread" => Json::of(&threads.import(&request.get("log").text()?, thread.string()?).await?),
         "listThreads" => threads.list(request.get("after").string()?.as_deref(), limit(DEFAULT_THREADS)?).await?,

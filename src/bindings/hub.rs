@@ -102,10 +102,15 @@ async fn perform(hub: &Hub, method: &str, request: &Setting, progress: Option<Li
         "getPrompt" => return client()?.get_prompt(&name.text()?, arguments, &options).await,
         "complete" => {
             let [reference, argument, context] = ["ref", "argument", "context"].map(|key| request.get(key).json());
-            return client()?.completions(object! { "ref": reference, "argument": argument, "context": context }, &options).await;
+            return client()?
+                .completions(object! { "ref": reference, "argument": argument, "context": context }, &options)
+                .await;
         }
         "subscribe" | "unsubscribe" => {
-            return client()?.subscribe(&request.get("uri").text()?, method == "subscribe").await.map(|()| Json::null());
+            return client()?
+                .subscribe(&request.get("uri").text()?, method == "subscribe")
+                .await
+                .map(|()| Json::null());
         }
         "resources" => Listing::Resources,
         "resourceTemplates" => Listing::ResourceTemplates,

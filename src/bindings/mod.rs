@@ -8,13 +8,7 @@ use js_sys::Promise;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::future_to_promise;
 
-use crate::{
-    error::Error,
-    host::Work,
-    json::Json,
-    settings::Setting,
-    web::platform::Job,
-};
+use crate::{error::Error, host::Work, json::Json, settings::Setting, web::platform::Job};
 
 #[wasm_bindgen(raw_module = "../../js/platform/index.ts")]
 extern "C" {

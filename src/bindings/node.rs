@@ -36,13 +36,17 @@ fn failed(thrown: JsValue) -> Error {
 
 fn returned(value: Result<JsValue, JsValue>) -> Work<'static, Json> {
     match value {
-        Ok(job) if !job.is_string() => job.unchecked_into::<Job>().finished().map(|value| Ok(json_of(&value.map_err(failed)?))).boxed_local(),
+        Ok(job) if !job.is_string() => {
+            job.unchecked_into::<Job>().finished().map(|value| Ok(json_of(&value.map_err(failed)?))).boxed_local()
+        }
         value => std::future::ready(value.map(|value| json_of(&value)).map_err(failed)).boxed_local(),
     }
 }
 
 fn targets(chosen: &[Json]) -> Result<Vec<Target>> {
-    let target = |json| Target::from_json(json).ok_or_else(|| error!(InvalidGraph, "{json} is not a node's name, END or a Send"));
+    let target = |json| {
+        Target::from_json(json).ok_or_else(|| error!(InvalidGraph, "{json} is not a node's name, END or a Send"))
+    };
     chosen.iter().map(target).collect()
 }
 
@@ -66,7 +70,9 @@ pub fn router(callbacks: Callbacks, index: usize) -> impl Fn(Rc<State>) -> Work<
 }
 
 pub fn reducer(callbacks: Callbacks, key: String) -> impl Fn(Option<Json>, &Json) -> Result<Json> {
-    move |current, write| Ok(json_of(&callbacks.reduce(&key, current.as_ref().map(Json::text), write.text()).map_err(failed)?))
+    move |current, write| {
+        Ok(json_of(&callbacks.reduce(&key, current.as_ref().map(Json::text), write.text()).map_err(failed)?))
+    }
 }
 
 #[wasm_bindgen]
@@ -80,7 +86,8 @@ impl CoreContext {
     /// Resolves to `undefined` if the attempt is over first.
     fn while_open(&self, work: Work<'static, Json>) -> Promise {
         let closed = self.context.closed().clone();
-        let outcome = async move { Ok(closed.unless_raised(work).await.transpose()?.map(|json| json.text().to_owned()).into()) };
+        let outcome =
+            async move { Ok(closed.unless_raised(work).await.transpose()?.map(|json| json.text().to_owned()).into()) };
         promise(outcome.boxed_local())
     }
 

@@ -56,7 +56,8 @@ impl App {
         let text = value.as_string().or_else(|| JSON::stringify(&value).ok()?.as_string());
         let text = text.ok_or_else(|| error!(InvalidConfig, "the variable WAYPOST_CONFIG is not set"))?;
         let json = Json::parse(text.trim_start_matches('\u{feff}'));
-        let config = Setting::new("", Some(json.map_err(|why| error!(InvalidConfig, "WAYPOST_CONFIG is not JSON: {why}"))?));
+        let config =
+            Setting::new("", Some(json.map_err(|why| error!(InvalidConfig, "WAYPOST_CONFIG is not JSON: {why}"))?));
         let env = JsValue::from(env.clone());
         let variables = Variables::new(move |name| string_member(&env, name));
         let host = WebHost::create(worker_runtime(), &config)?;

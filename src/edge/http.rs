@@ -92,9 +92,9 @@ fn status_of(code: Code) -> u16 {
         BodyTooLarge => 413,
         InvalidConfig | InvalidGraph | NameConflict | WriteConflict | NodeFailed | ThreadDamaged | ThreadTooNew
         | StoreFailed | HubClosed | Internal => 500,
-        Unreachable | ConnectionLost | HttpError | Unauthorized | RedirectRefused | ProtocolError | UnsupportedVersion
-        | SessionExpired | ServerError | Unsupported | InputRequired | InvalidOutput | TaskCancelled | LimitExceeded
-        | OutcomeUnknown | ModelError => 502,
+        Unreachable | ConnectionLost | HttpError | Unauthorized | RedirectRefused | ProtocolError
+        | UnsupportedVersion | SessionExpired | ServerError | Unsupported | InputRequired | InvalidOutput
+        | TaskCancelled | LimitExceeded | OutcomeUnknown | ModelError => 502,
         Timeout => 504,
     }
 }

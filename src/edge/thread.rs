@@ -29,7 +29,9 @@ extern "C" {
 
 /// Hands a request to its thread's object, which finds the id in the query.
 pub async fn forward(request: &mut Request, env: &Env, id: &str) -> Result<Response> {
-    let namespace = env.durable_object("THREADS").map_err(|_| error!(InvalidConfig, "the Durable Object binding THREADS is missing"))?;
+    let namespace = env
+        .durable_object("THREADS")
+        .map_err(|_| error!(InvalidConfig, "the Durable Object binding THREADS is missing"))?;
     let mut url = request.url()?;
     url.query_pairs_mut().clear().append_pair("thread", id);
     let mut init = RequestInit::new();
@@ -108,7 +110,8 @@ fn event_stream(run: Rc<Run>, finished: impl Future<Output = Result<Json>> + 'st
         let events = run.events().await;
         (!events.is_empty()).then_some((events, (run, reader_left)))
     });
-    let failure = finished.map(|outcome| outcome.err().map(|error| vec![object! { "type": "error", "error": error }.end()]));
+    let failure =
+        finished.map(|outcome| outcome.err().map(|error| vec![object! { "type": "error", "error": error }.end()]));
     let frames = batches.chain(stream::once(failure).filter_map(std::future::ready)).map(|events| {
         let frames = events.iter().map(|event| ["data: ", &event.line(), "\n\n"].concat());
         Ok::<_, worker::Error>(frames.collect::<String>())

@@ -2,7 +2,6 @@
 
 use std::{
     cell::{Cell, RefCell},
-    collections::HashMap,
     rc::Rc,
 };
 
@@ -11,6 +10,7 @@ use crate::{
     digest::digest,
     host::{Notify, Signal, timeout},
     json::{Json, Object},
+    map::Map,
 };
 
 /// How long a pause waits for a `step` that may itself be waiting for the answer.
@@ -25,7 +25,7 @@ pub(super) struct Attempt {
     pub at: Address,
     pub path: String,
     pub closed: Signal,
-    occurrences: RefCell<HashMap<String, u64>>,
+    occurrences: RefCell<Map<u64>>,
     /// The interrupts that have no answer yet.
     pub questions: RefCell<Vec<Json>>,
     /// A question came while a step's function was running, and so perhaps from inside it.
@@ -85,7 +85,7 @@ impl Context {
         let arguments = arguments.map(Json::canonical);
         let identity = digest(&[kind, name, arguments.as_ref().map_or("", Json::text)], 12);
         let mut occurrences = self.0.occurrences.borrow_mut();
-        let occurrence = occurrences.entry(identity.clone()).or_default();
+        let occurrence = occurrences.or_default(&identity);
         *occurrence += 1;
         Effect::new(self, format!("{identity}.{occurrence}"))
     }
@@ -130,7 +130,8 @@ impl Context {
         attempt.changed.until(&|| !attempt.questions.borrow().is_empty()).await;
         loop {
             attempt.changed.until(&|| no_calls() && (no_steps() || attempt.asked_within_step.get())).await;
-            let gave_up = timeout(&*attempt.run.host, NESTED_STEP_GRACE_MS, attempt.changed.until(&no_steps)).await.is_none();
+            let gave_up =
+                timeout(&*attempt.run.host, NESTED_STEP_GRACE_MS, attempt.changed.until(&no_steps)).await.is_none();
             // One turn of the event loop, for code that was waiting on the last result to ask what it wants next.
             attempt.run.host.sleep(0).await;
             if no_calls() && (no_steps() || gave_up) {
@@ -143,7 +144,8 @@ impl Context {
 /// The `node` of an event, and the `path` of subgraph nodes above it.
 pub(super) fn node_names(run: &Run, at: &[usize]) -> Object {
     let thread = run.journal.thread();
-    let mut names: Vec<_> = (1..=at.len()).filter_map(|end| thread.task(&at[..end])).map(|task| &task.target.node).collect();
+    let mut names: Vec<_> =
+        (1..=at.len()).filter_map(|end| thread.task(&at[..end])).map(|task| &task.target.node).collect();
     let node = names.pop();
     object! { "node": node, "path": (!names.is_empty()).then_some(names) }
 }

@@ -1,12 +1,13 @@
 //! A graph's nodes and edges, checked once.
 
-use std::{collections::HashMap, rc::Rc};
+use std::rc::Rc;
 
 use super::{Context, Reducer, State, Target, state::Keys};
 use crate::{
     error::{Result, excerpt, quoted},
     host::Work,
     json::{Fields, Json, Object},
+    map::Map,
     settings::Setting,
 };
 
@@ -91,9 +92,15 @@ pub(super) struct Node {
 pub(super) enum Edge {
     To(String),
     /// Leads on once every one of `branches` has run.
-    Join { branches: Vec<String>, to: String },
+    Join {
+        branches: Vec<String>,
+        to: String,
+    },
     /// With no `targets`, it may lead anywhere.
-    Chosen { router: Router, targets: Option<Vec<String>> },
+    Chosen {
+        router: Router,
+        targets: Option<Vec<String>>,
+    },
 }
 
 #[derive(Default)]
@@ -101,8 +108,8 @@ pub struct Graph {
     pub settings: Settings,
     pub(super) keys: Keys,
     pub(super) nodes: Vec<Node>,
-    places: HashMap<String, usize>,
-    edges: HashMap<String, Vec<Edge>>,
+    places: Map<usize>,
+    edges: Map<Vec<Edge>>,
     reducers: Vec<(String, CustomReducer)>,
     /// Turns a run's input into an update, given the state that it will be applied to.
     pub(super) prepare: Option<fn(&State, &Json) -> Result<Json>>,
@@ -122,7 +129,11 @@ impl Builder {
         self
     }
 
-    pub fn custom_key(&mut self, key: &str, reducer: impl Fn(Option<Json>, &Json) -> Result<Json> + 'static) -> &mut Self {
+    pub fn custom_key(
+        &mut self,
+        key: &str,
+        reducer: impl Fn(Option<Json>, &Json) -> Result<Json> + 'static,
+    ) -> &mut Self {
         self.graph.reducers.push((key.into(), Box::new(reducer)));
         self.key(key, Reducer::Custom)
     }
@@ -138,7 +149,9 @@ impl Builder {
     }
 
     pub fn join(&mut self, branches: &[String], to: &str) -> &mut Self {
-        self.edges.extend(branches.iter().map(|from| (from.clone(), Edge::Join { branches: branches.to_vec(), to: to.into() })));
+        self.edges.extend(
+            branches.iter().map(|from| (from.clone(), Edge::Join { branches: branches.to_vec(), to: to.into() })),
+        );
         self
     }
 
@@ -152,7 +165,11 @@ impl Builder {
         self
     }
 
-    pub fn conversation(&mut self, prepare: fn(&State, &Json) -> Result<Json>, summarize: fn(&State) -> Object) -> &mut Self {
+    pub fn conversation(
+        &mut self,
+        prepare: fn(&State, &Json) -> Result<Json>,
+        summarize: fn(&State) -> Object,
+    ) -> &mut Self {
         (self.graph.prepare, self.graph.summarize) = (Some(prepare), Some(summarize));
         self
     }
@@ -160,7 +177,7 @@ impl Builder {
     pub fn build(self, settings: Settings) -> Result<Rc<Graph>> {
         let mut graph = Graph { settings, ..self.graph };
         for (place, node) in graph.nodes.iter().enumerate() {
-            if [START, END, ""].contains(&node.name.as_str()) || graph.places.insert(node.name.clone(), place).is_some() {
+            if [START, END, ""].contains(&node.name.as_str()) || !graph.places.insert(&node.name, place) {
                 return Err(error!(InvalidGraph, "the node name \"{}\" is taken", node.name));
             }
         }
@@ -168,7 +185,7 @@ impl Builder {
             if from != START {
                 graph.node(&from)?;
             }
-            graph.edges.entry(from).or_default().push(edge);
+            graph.edges.or_default(&from).push(edge);
         }
         graph.check_reachable()?;
         Ok(Rc::new(graph))
@@ -195,7 +212,9 @@ impl Graph {
                 Edge::To(to) => arrows.push(("edge", to)),
                 Edge::Join { to, .. } => arrows.push(("join", to)),
                 Edge::Chosen { targets: Some(targets), .. } => arrows.extend(targets.iter().map(|to| ("choice", to))),
-                Edge::Chosen { targets: None, .. } => arrows.extend(self.nodes.iter().map(|node| ("choice", &node.name))),
+                Edge::Chosen { targets: None, .. } => {
+                    arrows.extend(self.nodes.iter().map(|node| ("choice", &node.name)))
+                }
             }
         }
         if let Some(options) = self.places.get(from).map(|place| &self.nodes[*place].options) {
@@ -208,7 +227,9 @@ impl Graph {
     /// The nodes and arrows, for drawing.
     pub fn outline(&self) -> Json {
         let nodes: Vec<_> = self.nodes.iter().map(|node| node.name.as_str()).collect();
-        let leaving = |from| self.arrows(from).into_iter().map(move |(kind, to)| object! { "from": from, "to": to, "kind": kind });
+        let leaving = |from| {
+            self.arrows(from).into_iter().map(move |(kind, to)| object! { "from": from, "to": to, "kind": kind })
+        };
         let arrows: Vec<_> = [START].iter().chain(&nodes).flat_map(|from| leaving(from)).collect();
         object! { "nodes": nodes, "arrows": arrows }.end()
     }
@@ -218,12 +239,13 @@ impl Graph {
         while let Some(from) = frontier.pop() {
             for (_, name) in self.arrows(from).into_iter().filter(|(_, to)| *to != END) {
                 self.node(name)?;
-                if !std::mem::replace(&mut reached[self.places[name]], true) {
+                if self.places.get(name).is_some_and(|place| !std::mem::replace(&mut reached[*place], true)) {
                     frontier.push(name);
                 }
             }
         }
-        let lost: Vec<_> = self.nodes.iter().zip(reached).filter(|(_, reached)| !reached).map(|(node, _)| &*node.name).collect();
+        let lost: Vec<_> =
+            self.nodes.iter().zip(reached).filter(|(_, reached)| !reached).map(|(node, _)| &*node.name).collect();
         if lost.is_empty() { Ok(()) } else { Err(error!(InvalidGraph, "no edge from START leads to {}", quoted(lost))) }
     }
 

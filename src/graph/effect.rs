@@ -103,7 +103,7 @@ impl Effect {
     pub fn answered(&self, topic: &str, kind: &str) -> Option<Json> {
         self.context.with_task(|task| {
             // Spares most calls the hashing.
-            task.answers.values().next()?;
+            task.answers.values().first()?;
             task.answers.get(&self.question_id(topic, kind)).cloned()
         })
     }
@@ -113,7 +113,10 @@ impl Effect {
         let (attempt, answer) = (&self.context.0, self.answered(topic, kind));
         if answer.is_none() {
             let question = object! { "id": self.question_id(topic, kind), "kind": kind };
-            attempt.questions.borrow_mut().push(question.and(&node_names(&attempt.run, &attempt.at)).and(details).end());
+            attempt
+                .questions
+                .borrow_mut()
+                .push(question.and(&node_names(&attempt.run, &attempt.at)).and(details).end());
             attempt.asked_within_step.set(attempt.asked_within_step.get() || self.within_step);
             attempt.changed.wake();
         }

@@ -98,7 +98,9 @@ impl Journal {
             };
             match committed {
                 Ok(true) => held = true,
-                Ok(false) if held => return Err(error!(LeaseLost, "this run no longer holds the thread \"{}\"", log.id)),
+                Ok(false) if held => {
+                    return Err(error!(LeaseLost, "this run no longer holds the thread \"{}\"", log.id));
+                }
                 Ok(false) => return Err(log.busy()),
                 Err(error) => return Err(release(log, held, error).await),
             }

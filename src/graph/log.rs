@@ -165,7 +165,11 @@ impl Log {
     }
 
     pub fn check_unsealed(&self) -> Result<()> {
-        if self.head.sealed { Err(error!(ThreadSealed, "the thread \"{}\" has been moved away", self.id)) } else { Ok(()) }
+        if self.head.sealed {
+            Err(error!(ThreadSealed, "the thread \"{}\" has been moved away", self.id))
+        } else {
+            Ok(())
+        }
     }
 
     fn prefix(&self) -> String {
@@ -183,7 +187,11 @@ impl Log {
             return Err(damaged(&self.id, &format!("{} of its {count} segments are in the store", segments.len())));
         }
         let text: String = segments.iter().map(|(_, segment)| segment.as_str()).collect();
-        if checksum(None, &text) == self.head.checksum { Ok(text) } else { Err(damaged(&self.id, "its checksum is wrong")) }
+        if checksum(None, &text) == self.head.checksum {
+            Ok(text)
+        } else {
+            Err(damaged(&self.id, "its checksum is wrong"))
+        }
     }
 
     pub async fn thread(&self) -> Result<Thread> {
@@ -241,7 +249,10 @@ pub fn replay(id: &str, text: &str, go_on: &mut dyn FnMut(&Thread, &Record, &str
 
 pub fn check_version(id: &str, fields: &Fields) -> Result<()> {
     fields.count("version").filter(|version| *version > FORMAT_VERSION).map_or(Ok(()), |version| {
-        Err(error!(ThreadTooNew, "the thread \"{id}\" has format version {version}, and this release reads up to {FORMAT_VERSION}"))
+        Err(error!(
+            ThreadTooNew,
+            "the thread \"{id}\" has format version {version}, and this release reads up to {FORMAT_VERSION}"
+        ))
     })
 }
 

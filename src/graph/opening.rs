@@ -1,16 +1,23 @@
 //! The records that begin a run. Everything is checked first, so a refusal leaves the thread untouched.
 
-use std::collections::HashMap;
-
-use super::{Body, Graph, record::Record, steps::closing_record, thread::{Scope, Thread}};
+use super::{
+    Body, Graph,
+    record::Record,
+    steps::closing_record,
+    thread::{Scope, Thread},
+};
 use crate::{
     error::{Result, excerpt, quoted},
     json::{Fields, Json, Object},
+    map::Map,
     settings::Setting,
 };
 
 pub enum Start {
-    Input { input: Json, discard_pending: bool },
+    Input {
+        input: Json,
+        discard_pending: bool,
+    },
     /// Answers by interrupt id. With none, the run carries on after a crash, a failure or a stop.
     Resume(Fields),
     /// `updateState`: writes, and runs nothing.
@@ -26,7 +33,9 @@ impl Start {
 
     pub fn resume(answers: &Setting) -> Result<Self> {
         let answers = answers.json().and_then(|answers| answers.object());
-        answers.map(Self::Resume).ok_or_else(|| error!(InvalidInput, "the answers must be an object, keyed by interrupt id"))
+        answers
+            .map(Self::Resume)
+            .ok_or_else(|| error!(InvalidInput, "the answers must be an object, keyed by interrupt id"))
     }
 }
 
@@ -53,7 +62,8 @@ pub(super) fn open(graph: &Graph, id: &str, thread: &mut Thread, start: &Start) 
             {
                 add(thread, step);
             }
-            let input = graph.prepare.map_or_else(|| Ok(input.clone()), |prepare| prepare(&thread.root.state, input))?;
+            let input =
+                graph.prepare.map_or_else(|| Ok(input.clone()), |prepare| prepare(&thread.root.state, input))?;
             let (update, reduced) = checked_update(graph, thread, input).map_err(|error| error.within("the input"))?;
             add(thread, Record::Input { update, reduced });
         }
@@ -79,7 +89,8 @@ fn checked_update(graph: &Graph, thread: &Thread, update: Json) -> Result<(Json,
 /// A graph may grow. Without a name to go by, one that has lost keys or shares no node is taken for another.
 pub(super) fn check_identity(graph: &Graph, id: &str, thread: &Thread) -> Result<()> {
     let name = &graph.settings.name;
-    let changed = graph.keys.iter().find(|(key, ours)| thread.root.state.reducer(key).is_some_and(|theirs| theirs != *ours));
+    let changed =
+        graph.keys.iter().find(|(key, ours)| thread.root.state.reducer(key).is_some_and(|theirs| theirs != *ours));
     let lost = thread.keys.iter().find(|(key, _)| !graph.keys.iter().any(|ours| ours.0 == *key));
     let why = match (changed, lost) {
         _ if thread.length == 0 => return Ok(()),
@@ -102,7 +113,10 @@ fn check_nodes(graph: &Graph, id: &str, scope: &Scope) -> Result<()> {
             (Ok(Body::Subgraph(subgraph)), Some(child)) => check_nodes(subgraph, id, child)?,
             (Ok(_), None) => {}
             _ => {
-                let error = error!(ThreadMismatch, "the thread \"{id}\" is paused at the node \"{name}\", which this graph does not have");
+                let error = error!(
+                    ThreadMismatch,
+                    "the thread \"{id}\" is paused at the node \"{name}\", which this graph does not have"
+                );
                 return Err(error.hint("Put the node back, or give new input with { discardPending: true }."));
             }
         }
@@ -121,17 +135,22 @@ fn check_not_paused(id: &str, thread: &Thread) -> Result<()> {
 }
 
 fn answer_records(thread: &Thread, answers: &Fields) -> Result<Vec<Record>> {
-    let mut open = HashMap::new();
+    let mut open = Map::default();
     thread.root.each_open_task(&[], &mut |at, task| {
         for interrupt in task.interrupts.iter().map(Json::fields) {
-            open.insert(interrupt.string("id").unwrap_or_default(), (at.clone(), interrupt.string("kind")));
+            open.insert(&interrupt.string("id").unwrap_or_default(), (at.clone(), interrupt.string("kind")));
         }
     });
     let record = |(id, value): &(String, Json)| {
         let Some((at, kind)) = open.get(id) else {
-            let ids: Vec<_> = thread.interrupts().iter().filter_map(|interrupt| interrupt.fields().string("id")).collect();
+            let ids: Vec<_> =
+                thread.interrupts().iter().filter_map(|interrupt| interrupt.fields().string("id")).collect();
             let ids = excerpt(&quoted(ids.iter().map(String::as_str)));
-            return Err(error!(UnknownInterrupt, "there is no open interrupt \"{}\"; the open ones are {ids}", excerpt(id)));
+            return Err(error!(
+                UnknownInterrupt,
+                "there is no open interrupt \"{}\"; the open ones are {ids}",
+                excerpt(id)
+            ));
         };
         let kind = kind.as_deref().unwrap_or_default();
         match expected_answer(kind, &value.fields()) {
@@ -156,7 +175,8 @@ fn expected_answer(kind: &str, answer: &Fields) -> Option<&'static str> {
             r#"{ action: "accept", "decline" or "cancel", content?: object }"#,
         ),
         "outcome_unknown" => (
-            matches!(&*action, "retry" | "fail") || action == "result" && answer.has("result") && object_or_absent("result"),
+            matches!(&*action, "retry" | "fail")
+                || action == "result" && answer.has("result") && object_or_absent("result"),
             r#"{ action: "retry" }, { action: "fail" } or { action: "result", result: object }"#,
         ),
         _ => (true, ""),

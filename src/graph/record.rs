@@ -60,29 +60,77 @@ pub type Arrival = [String; 2];
 #[derive(Clone)]
 pub enum Record {
     /// The first record, and again whenever the graph has gained keys or nodes.
-    Graph { name: Option<String>, nodes: Vec<String>, keys: Keys },
+    Graph {
+        name: Option<String>,
+        nodes: Vec<String>,
+        keys: Keys,
+    },
     /// Begins a run from the start, and drops tasks that are left.
-    Input { update: Json, reduced: Fields },
+    Input {
+        update: Json,
+        reduced: Fields,
+    },
     Resume,
     /// `updateState`.
-    Edit { update: Json, reduced: Fields },
-    Plan { at: Address, tasks: Vec<Target>, arrivals: Vec<Arrival> },
+    Edit {
+        update: Json,
+        reduced: Fields,
+    },
+    Plan {
+        at: Address,
+        tasks: Vec<Target>,
+        arrivals: Vec<Arrival>,
+    },
     /// Applies the writes of the tasks that are done.
-    Step { at: Address, reduced: Fields },
+    Step {
+        at: Address,
+        reduced: Fields,
+    },
     /// A task begins its subgraph.
-    Enter { at: Address, keys: Keys },
-    Done { at: Address, outcome: Outcome },
+    Enter {
+        at: Address,
+        keys: Keys,
+    },
+    Done {
+        at: Address,
+        outcome: Outcome,
+    },
     /// An attempt failed, so the errors that it met are not replayed to the next.
-    Fail { at: Address },
+    Fail {
+        at: Address,
+    },
     /// Something that must not happen twice is about to be sent.
-    Intent { at: Address, key: String },
+    Intent {
+        at: Address,
+        key: String,
+    },
     /// It came back unfinished, with the data to go on from.
-    Progress { at: Address, key: String, value: Json },
+    Progress {
+        at: Address,
+        key: String,
+        value: Json,
+    },
     /// `unsettled` says that it failed, but may have run.
-    Result { at: Address, key: String, outcome: Result<Json>, unsettled: bool },
-    Pause { at: Address, interrupts: Vec<Json> },
-    Answer { at: Address, id: String, value: Json },
-    End { status: String, reason: Option<String>, error: Option<Json> },
+    Result {
+        at: Address,
+        key: String,
+        outcome: Result<Json>,
+        unsettled: bool,
+    },
+    Pause {
+        at: Address,
+        interrupts: Vec<Json>,
+    },
+    Answer {
+        at: Address,
+        id: String,
+        value: Json,
+    },
+    End {
+        status: String,
+        reason: Option<String>,
+        error: Option<Json>,
+    },
 }
 
 impl ToJson for Record {
@@ -150,7 +198,9 @@ impl Record {
             }
             "step" => Self::Step { at, reduced },
             "enter" => Self::Enter { at, keys: keys()? },
-            "done" => Self::Done { at, outcome: Outcome { update, goto: targets("goto")?, error: fields.get("error") } },
+            "done" => {
+                Self::Done { at, outcome: Outcome { update, goto: targets("goto")?, error: fields.get("error") } }
+            }
             "fail" => Self::Fail { at },
             "intent" => Self::Intent { at, key: key? },
             "progress" => Self::Progress { at, key: key?, value: value? },
@@ -160,7 +210,11 @@ impl Record {
             }
             "pause" => Self::Pause { at, interrupts: fields.items("interrupts") },
             "answer" => Self::Answer { at, id: fields.string("id")?, value: value? },
-            "end" => Self::End { status: fields.string("status")?, reason: fields.string("reason"), error: fields.get("error") },
+            "end" => Self::End {
+                status: fields.string("status")?,
+                reason: fields.string("reason"),
+                error: fields.get("error"),
+            },
             _ => return None,
         })
     }

@@ -1,10 +1,11 @@
 //! The state of a graph: one value per key, and the rule by which writes join it.
 
-use std::{cell::OnceCell, collections::HashMap};
+use std::cell::OnceCell;
 
 use crate::{
     error::{Result, excerpt, quoted},
     json::{Fields, Json, Object, ToJson},
+    map::Map,
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -58,13 +59,13 @@ fn one_or_many(value: &Json) -> Vec<Json> {
 #[derive(Clone, Default)]
 struct Entries {
     slots: Vec<Option<(Option<String>, Json)>>,
-    places: HashMap<String, usize>,
+    places: Map<Option<usize>>,
 }
 
 impl Entries {
     fn put(&mut self, name: Option<String>, value: Json) {
         let end = self.slots.len();
-        let place = name.clone().map_or(end, |name| *self.places.entry(name).or_insert(end));
+        let place = name.as_ref().map_or(end, |name| *self.places.or_default(name).get_or_insert(end));
         if place == end {
             self.slots.push(None);
         }
@@ -72,7 +73,7 @@ impl Entries {
     }
 
     fn remove(&mut self, name: &str) {
-        if let Some(place) = self.places.remove(name) {
+        if let Some(place) = self.places.or_default(name).take() {
             self.slots[place] = None;
         }
     }
@@ -94,7 +95,9 @@ impl Channel {
     fn write(&mut self, value: &Json) {
         match self.reducer {
             Reducer::Replace | Reducer::Custom => self.single = Some(value.clone()),
-            Reducer::Sum => self.single = Some(self.single.as_ref().map_or_else(|| value.clone(), |sum| add(sum, value))),
+            Reducer::Sum => {
+                self.single = Some(self.single.as_ref().map_or_else(|| value.clone(), |sum| add(sum, value)))
+            }
             Reducer::Append => one_or_many(value).into_iter().for_each(|item| self.entries.put(None, item)),
             Reducer::Merge => value.fields().0.into_iter().for_each(|(key, item)| self.entries.put(Some(key), item)),
             Reducer::Messages => {
@@ -116,7 +119,11 @@ impl Channel {
             Reducer::Append | Reducer::Messages => Some(Json::of(&self.entries.values().collect::<Vec<_>>())),
             Reducer::Merge => {
                 let members = self.entries.slots.iter().flatten();
-                Some(members.fold(Object::new(), |all, (key, value)| all.with(key.as_deref().unwrap_or(""), value)).end())
+                Some(
+                    members
+                        .fold(Object::new(), |all, (key, value)| all.with(key.as_deref().unwrap_or(""), value))
+                        .end(),
+                )
             }
         }
     }
@@ -140,7 +147,12 @@ impl State {
     pub(super) fn declare(&mut self, keys: &Keys) {
         for (key, reducer) in keys {
             if self.reducer(key).is_none() {
-                self.channels.push(Channel { key: key.clone(), reducer: *reducer, single: None, entries: Entries::default() });
+                self.channels.push(Channel {
+                    key: key.clone(),
+                    reducer: *reducer,
+                    single: None,
+                    entries: Entries::default(),
+                });
             }
         }
         self.json.take();
@@ -164,7 +176,8 @@ impl State {
     }
 
     pub fn json(&self) -> Json {
-        let write = || self.channels.iter().fold(Object::new(), |all, channel| all.with(&channel.key, &channel.value())).end();
+        let write =
+            || self.channels.iter().fold(Object::new(), |all, channel| all.with(&channel.key, &channel.value())).end();
         self.json.get_or_init(write).clone()
     }
 

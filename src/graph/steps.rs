@@ -1,6 +1,6 @@
 //! The step loop: plan, run, apply.
 
-use std::{cell::RefCell, collections::HashSet, rc::Rc};
+use std::{cell::RefCell, rc::Rc};
 
 use futures::FutureExt;
 
@@ -15,6 +15,7 @@ use super::{
 use crate::{
     error::{Result, quoted},
     host::{Work, side_by_side},
+    map::Set,
 };
 
 /// Why a graph or a task is no longer running.
@@ -58,7 +59,8 @@ pub fn run_scope<'a>(run: &'a Rc<Run>, graph: &'a Graph, at: &'a [usize], path: 
             }
             let seq = run.journal.append(run.with_scope(at, |scope| closing_record(graph, scope, at))?);
             if at.is_empty() {
-                let values = || run.with_scope(at, |scope| object! { "seq": seq, "step": scope.step, "state": scope.state });
+                let values =
+                    || run.with_scope(at, |scope| object! { "seq": seq, "step": scope.step, "state": scope.state });
                 run.events.push(&run.journal, "values", &values);
             }
         }
@@ -114,14 +116,15 @@ pub fn closing_record(graph: &Graph, scope: &Scope, at: &[usize]) -> Result<Reco
 
 /// Follows the edges of the step just applied, if that is still to do.
 async fn plan(run: &Run, graph: &Graph, at: &[usize]) -> Result<()> {
-    let (ran, mut arrivals, state) = run.with_scope(at, |scope| (scope.unrouted.clone(), scope.arrivals.clone(), scope.state.clone()));
+    let (ran, mut arrivals, state) =
+        run.with_scope(at, |scope| (scope.unrouted.clone(), scope.arrivals.clone(), scope.state.clone()));
     let Some(ran) = ran else { return Ok(()) };
-    let (mut tasks, mut routed) = (Vec::new(), HashSet::new());
+    let (mut tasks, mut routed) = (Vec::new(), Set::default());
     for (from, outcome) in ran {
         // A failure that has an edge of its own takes only that.
         let diverted = outcome.error.is_some() && !outcome.goto.is_empty();
         tasks.extend(outcome.goto);
-        if diverted || !routed.insert(from.clone()) {
+        if diverted || !routed.insert(&from, ()) {
             continue;
         }
         for edge in graph.edges(&from) {
@@ -139,15 +142,18 @@ async fn plan(run: &Run, graph: &Graph, at: &[usize]) -> Result<()> {
                 }
                 Edge::Chosen { router, targets } => {
                     let edge = format!("the conditional edge from \"{}\"", if from == START { "START" } else { &from });
-                    let chosen = router(state.clone()).await.and_then(|chosen| checked(graph, chosen, targets.as_deref()));
+                    let chosen =
+                        router(state.clone()).await.and_then(|chosen| checked(graph, chosen, targets.as_deref()));
                     tasks.extend(chosen.map_err(|error| error.within(&edge))?);
                 }
             }
         }
     }
     // However many edges lead to a node, it runs once in a step; each `Send` is a task of its own.
-    routed.clear();
-    tasks.retain(|task| task.node != END && (task.input.is_some() || task.error.is_some() || routed.insert(task.node.clone())));
+    let mut routed = Set::default();
+    tasks.retain(|task| {
+        task.node != END && (task.input.is_some() || task.error.is_some() || routed.insert(&task.node, ()))
+    });
     tasks.iter().try_for_each(|task| graph.node(&task.node).map(|_| ()))?;
     run.journal.append(Record::Plan { at: at.to_vec(), tasks, arrivals });
     Ok(())

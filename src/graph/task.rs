@@ -41,7 +41,8 @@ pub async fn run(run: &Rc<Run>, graph: &Graph, name: &str, at: &[usize], path: &
             run.host.sleep(backoff(&*run.host, options.retry_delay_ms, failures)).await;
         } else if options.optional || options.on_error.is_some() {
             let error = Some(Json::of(&error));
-            let goto = options.on_error.iter().map(|node| Target { error: error.clone(), ..Target::node(node) }).collect();
+            let goto =
+                options.on_error.iter().map(|node| Target { error: error.clone(), ..Target::node(node) }).collect();
             break Outcome { update: None, goto, error };
         } else {
             return Err(error);
@@ -69,7 +70,13 @@ fn emit(run: &Run, at: &[usize], kind: &str, details: &dyn Fn() -> Object) {
     run.events.push(&run.journal, kind, &|| node_names(run, at).and(&details()));
 }
 
-fn attempt<'a>(run: &'a Rc<Run>, graph: &'a Graph, node: &'a Node, at: &'a [usize], path: &'a str) -> Work<'a, Attempt> {
+fn attempt<'a>(
+    run: &'a Rc<Run>,
+    graph: &'a Graph,
+    node: &'a Node,
+    at: &'a [usize],
+    path: &'a str,
+) -> Work<'a, Attempt> {
     async move {
         let _turn = match node.body {
             Body::Function(_) => Some(take_turn(run).await),
@@ -81,7 +88,9 @@ fn attempt<'a>(run: &'a Rc<Run>, graph: &'a Graph, node: &'a Node, at: &'a [usiz
             Body::Subgraph(subgraph) => descend(run, subgraph, at, path).boxed_local(),
         };
         let attempt = match node.options.timeout_ms {
-            Some(ms) => timeout(&*run.host, ms, work).await.ok_or_else(|| error!(Timeout, "timed out after {ms} ms"))??,
+            Some(ms) => {
+                timeout(&*run.host, ms, work).await.ok_or_else(|| error!(Timeout, "timed out after {ms} ms"))??
+            }
             None => work.await?,
         };
         let Attempt::Finished(Output { update, goto }) = attempt else { return Ok(attempt) };
@@ -105,7 +114,12 @@ async fn take_turn(run: &Run) -> OnDrop<impl FnOnce()> {
     })
 }
 
-async fn call(run: &Rc<Run>, function: &dyn Fn(Context) -> Work<'static, Output>, at: &[usize], path: &str) -> Result<Attempt> {
+async fn call(
+    run: &Rc<Run>,
+    function: &dyn Fn(Context) -> Work<'static, Output>,
+    at: &[usize],
+    path: &str,
+) -> Result<Attempt> {
     // Questions left from an earlier attempt stand only if this one asks them again.
     if run.journal.thread().task(at).is_some_and(|task| !task.interrupts.is_empty()) {
         run.journal.append(Record::Pause { at: at.to_vec(), interrupts: Vec::new() });
@@ -127,7 +141,8 @@ async fn descend(run: &Rc<Run>, subgraph: &Graph, at: &[usize], path: &str) -> R
     if at.len() > MAX_DEPTH {
         return Err(error!(InvalidGraph, "subgraphs nest more than {MAX_DEPTH} deep"));
     }
-    let unentered = run.journal.thread().task(at).filter(|task| task.child.is_none()).map(|task| task.target.input.clone());
+    let unentered =
+        run.journal.thread().task(at).filter(|task| task.child.is_none()).map(|task| task.target.input.clone());
     if let Some(input) = unentered {
         let mut blank = super::State::default();
         blank.declare(&subgraph.keys);

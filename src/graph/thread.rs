@@ -1,6 +1,6 @@
 //! A thread as its records leave it. Needs none of the graph's code.
 
-use std::{collections::HashMap, mem, rc::Rc};
+use std::{mem, rc::Rc};
 
 use super::{
     START, State,
@@ -10,6 +10,7 @@ use super::{
 use crate::{
     error::Result,
     json::{Fields, Json, Object},
+    map::Map,
 };
 
 /// Subgraphs inside subgraphs. Bounds the recursion over a log that came from outside.
@@ -50,9 +51,9 @@ pub struct Scope {
 pub struct Task {
     pub target: Target,
     pub outcome: Option<Outcome>,
-    pub effects: HashMap<String, EffectState>,
+    pub effects: Map<EffectState>,
     pub interrupts: Vec<Json>,
-    pub answers: HashMap<String, Json>,
+    pub answers: Map<Json>,
     /// Paused, with no new answer since, so running it again would change nothing.
     pub waiting: bool,
     pub child: Option<Box<Scope>>,
@@ -138,7 +139,7 @@ impl Thread {
     }
 
     fn effect(&mut self, at: &[usize], key: &str) -> Option<&mut EffectState> {
-        Some(self.open_task(at)?.effects.entry(key.into()).or_default())
+        Some(self.open_task(at)?.effects.or_default(key))
     }
 
     /// `None` if the record cannot follow those before it.
@@ -169,14 +170,16 @@ impl Thread {
                 let scope = self.scope_mut(at)?;
                 let tasks = mem::take(&mut scope.tasks);
                 scope.write(tasks.iter().flat_map(|task| task.writes(&scope.state)).collect(), reduced);
-                scope.unrouted = Some(tasks.into_iter().filter_map(|task| Some((task.target.node, task.outcome?))).collect());
+                scope.unrouted =
+                    Some(tasks.into_iter().filter_map(|task| Some((task.target.node, task.outcome?))).collect());
             }
             Record::Enter { at, keys } => self.enter(at, keys)?,
             Record::Done { at, outcome } => {
                 let task = self.open_task(at)?;
                 task.outcome = Some(outcome.clone());
-                task.effects.clear();
-                let failure = outcome.error.as_ref().map(|error| object! { "node": task.target.node, "error": error }.end());
+                task.effects = Map::default();
+                let failure =
+                    outcome.error.as_ref().map(|error| object! { "node": task.target.node, "error": error }.end());
                 self.failures.extend(failure);
             }
             Record::Fail { at } => {
@@ -204,7 +207,7 @@ impl Thread {
             Record::Answer { at, id, value } => {
                 let task = self.open_task(at)?;
                 task.interrupts.retain(|interrupt| !interrupt.fields().is("id", id));
-                task.answers.insert(id.clone(), value.clone());
+                task.answers.insert(id, value.clone());
                 task.waiting = false;
             }
             Record::End { status, reason, error } => {
@@ -238,7 +241,8 @@ impl Thread {
 
     pub fn has_unsettled_effect(&self) -> bool {
         let mut found = false;
-        self.root.each_open_task(&[], &mut |_, task| found |= task.effects.values().any(|effect| effect.unsettled));
+        self.root
+            .each_open_task(&[], &mut |_, task| found |= task.effects.values().iter().any(|effect| effect.unsettled));
         found
     }
 

@@ -104,15 +104,26 @@ impl Threads {
         let mut status = thread.status();
         if status == "running" {
             status = "stopped";
-            text += &(Json::of(&Record::End { status: status.into(), reason: Some("forked".into()), error: None }).line() + "\n");
+            text += &(Json::of(&Record::End { status: status.into(), reason: Some("forked".into()), error: None })
+                .line()
+                + "\n");
         }
         self.create(to, &text, status).await
     }
 
     async fn create(&self, id: Option<String>, text: &str, status: &str) -> Result<String> {
         let mut log = Log::absent(&self.store, &id.unwrap_or_else(|| random_id(&*self.host)))?;
-        let head = Head { graph: self.graph.settings.name.clone(), status: status.into(), updated_at: self.host.now(), ..log.head.clone() };
-        if log.commit(text, head).await? { Ok(log.id) } else { Err(error!(ThreadExists, "there is a thread \"{}\" already", log.id)) }
+        let head = Head {
+            graph: self.graph.settings.name.clone(),
+            status: status.into(),
+            updated_at: self.host.now(),
+            ..log.head.clone()
+        };
+        if log.commit(text, head).await? {
+            Ok(log.id)
+        } else {
+            Err(error!(ThreadExists, "there is a thread \"{}\" already", log.id))
+        }
     }
 
     /// The log as JSON Lines. Seals the thread first, unless `keep`, which only a finished thread allows.
@@ -158,7 +169,8 @@ impl Threads {
         let heads = self.store.list(HEAD_PREFIX, after.map(log::head_key).as_deref(), Some(limit)).await?;
         let describe = |(key, head): &(String, String)| {
             let id = log::id_of(key);
-            Head::parse(&id, head).map_or_else(|_| object! { "thread": id, "status": "unreadable" }, |head| self.describe(&id, &head))
+            Head::parse(&id, head)
+                .map_or_else(|_| object! { "thread": id, "status": "unreadable" }, |head| self.describe(&id, &head))
         };
         Ok(Json::of(&heads.iter().map(describe).collect::<Vec<_>>()))
     }
@@ -175,7 +187,9 @@ impl Threads {
     pub async fn prune(&self, idle_ms: u64, unfinished: bool) -> Result<Vec<String>> {
         let now = self.host.now();
         let is_due = |head: &Head| {
-            head.updated_at.saturating_add(idle_ms) <= now && !head.is_held(now) && (unfinished || head.sealed || head.status == "done")
+            head.updated_at.saturating_add(idle_ms) <= now
+                && !head.is_held(now)
+                && (unfinished || head.sealed || head.status == "done")
         };
         let (mut pruned, mut after) = (Vec::new(), None);
         loop {

@@ -35,9 +35,8 @@ impl Budget {
 
     fn claim(&self, share: &Rc<RefCell<Share>>, bytes: usize, now: u64) -> Result<()> {
         let mut shares = self.shares.borrow_mut();
-        shares.retain(|other| {
-            !Rc::ptr_eq(other, share) && Rc::strong_count(other) > 1 && other.borrow().lapses_at > now
-        });
+        shares
+            .retain(|other| !Rc::ptr_eq(other, share) && Rc::strong_count(other) > 1 && other.borrow().lapses_at > now);
         if shares.iter().map(|other| other.borrow().bytes).sum::<usize>() + bytes > self.total {
             let total = self.total;
             let error = error!(LimitExceeded, "replies in flight exceed limits.sharedReplyBytes ({total} bytes)");

@@ -1,8 +1,6 @@
 //! HTTP and URLs, as the web platform has them.
 
-use std::time::UNIX_EPOCH;
-
-use super::{Budget, Bytes, Work};
+use super::{Budget, Bytes, Clock, Work};
 use crate::{
     error::Result,
     settings::{Setting, Variables},
@@ -64,14 +62,13 @@ impl Response {
         media_type.is_some_and(|media_type| media_type.trim().eq_ignore_ascii_case("text/event-stream"))
     }
 
-    /// `Retry-After` in milliseconds from `now` (RFC 9110, 10.2.3).
-    pub fn retry_after(&self, now: u64) -> Option<u64> {
+    /// `Retry-After` in milliseconds from now (RFC 9110, 10.2.3).
+    pub fn retry_after(&self, clock: &dyn Clock) -> Option<u64> {
         let value = self.header("retry-after")?.trim();
-        if let Ok(seconds) = value.parse::<f64>() {
+        if let Some(seconds) = crate::float::parse(value) {
             return Some((seconds * 1000.0) as u64);
         }
-        let date = httpdate::parse_http_date(value).ok()?.duration_since(UNIX_EPOCH).ok()?;
-        Some((date.as_millis() as u64).saturating_sub(now))
+        Some(clock.parse_date(value)?.saturating_sub(clock.now()))
     }
 }
 

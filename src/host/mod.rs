@@ -24,6 +24,8 @@ pub type Bytes = LocalBoxStream<'static, Result<Vec<u8>>>;
 pub trait Clock {
     /// Milliseconds since 1970.
     fn now(&self) -> u64;
+    /// An HTTP date, in the same unit.
+    fn parse_date(&self, date: &str) -> Option<u64>;
     fn sleep(&self, ms: u64) -> LocalBoxFuture<'static, ()>;
 }
 

@@ -77,7 +77,8 @@ impl Hub {
 
 /// For a write that may or may not have run.
 pub fn outcome_unknown(tool: &str, cause: Error) -> Error {
-    let mut error = error!(OutcomeUnknown, "\"{tool}\" may or may not have run, and was not sent again: {}", cause.message);
+    let mut error =
+        error!(OutcomeUnknown, "\"{tool}\" may or may not have run, and was not sent again: {}", cause.message);
     (error.server, error.step) = (cause.server.clone(), cause.step.clone());
     error.cause = Some(cause);
     about(tool, error.delivery(Delivery::Unknown))

@@ -1,6 +1,6 @@
 //! Tools under their full names, and the table that calls are routed by.
 
-use std::{collections::HashMap, rc::Rc};
+use std::rc::Rc;
 
 use super::{
     Approval, names,
@@ -9,6 +9,7 @@ use super::{
 use crate::{
     error::{Error, Result, excerpt, quoted},
     json::ToJson,
+    map::Map,
     mcp::Tool,
 };
 
@@ -69,23 +70,23 @@ impl ToJson for Entry {
 pub struct Table {
     /// What callers see, in the order of the config and then of each server.
     pub listed: Vec<Rc<Entry>>,
-    claims: HashMap<String, Vec<Rc<Entry>>>,
+    claims: Map<Vec<Rc<Entry>>>,
     denied: Vec<Rc<Entry>>,
 }
 
 impl Table {
     pub fn new(entries: Vec<Rc<Entry>>) -> Self {
         let (denied, mut listed): (Vec<_>, Vec<_>) = entries.into_iter().partition(|entry| entry.denied);
-        let mut claims: HashMap<_, Vec<_>> = HashMap::new();
+        let mut claims: Map<Vec<_>> = Map::default();
         for entry in &listed {
-            claims.entry(entry.name.clone()).or_default().push(entry.clone());
+            claims.or_default(&entry.name).push(entry.clone());
         }
-        listed.retain(|entry| claims[&entry.name].len() == 1);
+        listed.retain(|entry| claims.or_default(&entry.name).len() == 1);
         Self { listed, claims, denied }
     }
 
-    pub fn conflicts(&self) -> impl Iterator<Item = (&String, &Vec<Rc<Entry>>)> {
-        self.claims.iter().filter(|(_, entries)| entries.len() > 1)
+    pub fn conflicts(&self) -> impl Iterator<Item = &Vec<Rc<Entry>>> {
+        self.claims.values().iter().filter(|entries| entries.len() > 1)
     }
 
     pub fn find(&self, name: &str) -> Result<Option<Rc<Entry>>> {
@@ -101,7 +102,8 @@ impl Table {
 
     pub fn unknown(&self, name: &str) -> Error {
         let near = names::nearest(name, self.listed.iter().map(|entry| entry.name.as_str()));
-        let suggestion = if near.is_empty() { String::new() } else { format!("; the nearest names are {}", quoted(near)) };
+        let suggestion =
+            if near.is_empty() { String::new() } else { format!("; the nearest names are {}", quoted(near)) };
         error!(UnknownTool, "there is no tool \"{}\"{suggestion}", excerpt(name))
     }
 }

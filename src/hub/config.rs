@@ -11,7 +11,8 @@ use crate::{
     settings::{Setting, Variables},
 };
 
-const ROOT_KEYS: &str = "$schema mcpServers routing timeouts limits listen logLevel clientInfo model agent graphs worker";
+const ROOT_KEYS: &str =
+    "$schema mcpServers routing timeouts limits listen logLevel clientInfo model agent graphs worker";
 const SERVER_KEYS: &str = "url headers type transport command args env cwd disabled required prefix protocolVersion \
                            allow deny approval trustAnnotations tools timeouts limits listen logLevel clientInfo";
 /// A slip in one of these would quietly lift a restriction, so it is an error and not a warning.
@@ -30,7 +31,9 @@ impl Config {
         reader.check_keys(root, ROOT_KEYS)?;
         let listed = root.get("mcpServers");
         if !listed.is_set() {
-            return Err(listed.mistake("is missing").hint(r#"Write { "mcpServers": { "name": { "url": "https://…" } } }."#));
+            return Err(listed
+                .mistake("is missing")
+                .hint(r#"Write { "mcpServers": { "name": { "url": "https://…" } } }."#));
         }
         let mut servers = Vec::new();
         for (name, server) in listed.entries()? {
@@ -82,8 +85,11 @@ impl Reader<'_> {
             self.check_keys(&owner.get("limits"), "replyBytes nesting pages inputRounds sharedReplyBytes")?;
         }
         let (timeouts, limits) = (Timeouts::default(), Limits::defaults(self.host.is_request_scoped()));
-        let ms = |key, default| Ok::<_, Error>(self.inherited(server, &["timeouts", key]).positive()?.unwrap_or(default));
-        let cap = |key, default| Ok::<_, Error>(self.inherited(server, &["limits", key]).positive()?.map_or(default, |n| n as usize));
+        let ms =
+            |key, default| Ok::<_, Error>(self.inherited(server, &["timeouts", key]).positive()?.unwrap_or(default));
+        let cap = |key, default| {
+            Ok::<_, Error>(self.inherited(server, &["limits", key]).positive()?.map_or(default, |n| n as usize))
+        };
         let client_info = self.inherited(server, &["clientInfo"]);
         let own_info = object! { "name": "waypost", "version": env!("CARGO_PKG_VERSION") };
         if client_info.is_set() {

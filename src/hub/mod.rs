@@ -47,7 +47,9 @@ impl Hub {
     pub fn new(host: Rc<dyn Host>, config: Config, handlers: &Handlers) -> Rc<Self> {
         if let Some(listener) = &handlers.event {
             for warning in &config.warnings {
-                listener(object! { "type": "warning", "message": format!("{}. {}", warning.message, warning.hint) }.end());
+                listener(
+                    object! { "type": "warning", "message": format!("{}. {}", warning.message, warning.hint) }.end(),
+                );
             }
         }
         let table: Rc<RefCell<_>> = Rc::default();
@@ -64,8 +66,10 @@ impl Hub {
         let wanted = self.servers.iter().filter(|server| server.is_untried() || server.policy.required);
         let connect = |server: &Rc<Server>| -> Work<'static, ()> {
             let server = server.clone();
-            async move { server.ensure_listed().await.or_else(|error| if server.policy.required { Err(error) } else { Ok(()) }) }
-                .boxed_local()
+            async move {
+                server.ensure_listed().await.or_else(|error| if server.policy.required { Err(error) } else { Ok(()) })
+            }
+            .boxed_local()
         };
         side_by_side(wanted.map(connect).collect(), usize::MAX).await
     }
@@ -90,7 +94,8 @@ impl Hub {
         };
         timeout(&*self.host, REFRESH_PATIENCE_MS, refreshed).await;
         let wanted = |entry: &&Rc<Entry>| {
-            filter.server.as_ref().is_none_or(|name| *name == entry.server) && route.is_none_or(|route| route.covers(entry))
+            filter.server.as_ref().is_none_or(|name| *name == entry.server)
+                && route.is_none_or(|route| route.covers(entry))
         };
         Ok(self.table().listed.iter().filter(wanted).cloned().collect())
     }
@@ -135,9 +140,9 @@ impl Hub {
         known.unwrap_or_else(|| {
             let table = Rc::new(Table::new(self.servers.iter().flat_map(|server| server.entries()).collect()));
             self.table.replace(Some(table.clone()));
-            for (name, entries) in table.conflicts() {
+            for entries in table.conflicts() {
                 if let Ok(server) = self.server(&entries[0].server) {
-                    server.client.warn(&catalog::conflict(name, entries).message);
+                    server.client.warn(&catalog::conflict(&entries[0].name, entries).message);
                 }
             }
             table

@@ -54,7 +54,12 @@ pub struct Server {
 }
 
 impl Server {
-    pub fn new(host: Rc<dyn Host>, client: Rc<Client>, policy: ServerPolicy, table: Rc<RefCell<Option<Rc<Table>>>>) -> Rc<Self> {
+    pub fn new(
+        host: Rc<dyn Host>,
+        client: Rc<Client>,
+        policy: ServerPolicy,
+        table: Rc<RefCell<Option<Rc<Table>>>>,
+    ) -> Rc<Self> {
         Rc::new(Self {
             host,
             client,

@@ -6,10 +6,11 @@
 #[macro_use]
 mod write;
 mod read;
+mod scan;
 
 use std::{fmt, ops::Range, rc::Rc};
 
-use serde_json::value::RawValue;
+use serde::de::IgnoredAny;
 
 pub use read::Fields;
 pub use write::{Object, ToJson};
@@ -24,8 +25,8 @@ pub struct Json {
 impl Json {
     pub fn parse(text: impl Into<String>) -> Result<Self, serde_json::Error> {
         let whole = Self::trusted(text.into());
-        let value: &RawValue = serde_json::from_str(whole.text())?;
-        Ok(whole.part(value.get()))
+        serde_json::from_str::<IgnoredAny>(whole.text())?;
+        Ok(whole.part(whole.text().trim_ascii()))
     }
 
     /// For text that a serializer wrote.

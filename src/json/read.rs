@@ -1,11 +1,10 @@
 //! Looking inside a [`Json`]. Every reader gives `None` for a value of another type.
 
-use std::fmt;
-
-use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
-use serde_json::value::RawValue;
-
-use super::{Json, Object};
+use super::{
+    Json, Object,
+    scan::{self, Parts},
+};
+use crate::float;
 
 impl Json {
     pub fn is_null(&self) -> bool {
@@ -25,7 +24,7 @@ impl Json {
     }
 
     pub fn string(&self) -> Option<String> {
-        self.is_string().then(|| serde_json::from_str::<Text>(self.text()).ok())?.map(|text| text.0)
+        scan::unquote(self.text())
     }
 
     /// A string's content, or any other value's text.
@@ -38,7 +37,7 @@ impl Json {
     }
 
     pub fn number(&self) -> Option<f64> {
-        self.text().parse().ok()
+        float::parse(self.text())
     }
 
     /// A number that is not negative, without its fraction.
@@ -47,12 +46,15 @@ impl Json {
     }
 
     pub fn items(&self) -> Option<Vec<Json>> {
-        let items: Vec<&RawValue> = self.is_array().then(|| serde_json::from_str(self.text()).ok())??;
-        Some(items.into_iter().map(|item| self.part(item.get())).collect())
+        self.is_array().then(|| Parts::of(self.text()).map(|item| self.part(item)).collect())
     }
 
     pub fn object(&self) -> Option<Fields> {
-        self.is_object().then(|| serde_json::Deserializer::from_str(self.text()).deserialize_map(Entries(self)).ok())?
+        let (mut parts, mut fields) = (self.is_object().then(|| Parts::of(self.text()))?, Fields::default());
+        while let Some(key) = parts.next() {
+            fields.0.push((scan::unquote(key)?, self.part(parts.next()?)));
+        }
+        Some(fields)
     }
 
     /// Like [`Json::object`], but anything else reads as an empty object.
@@ -63,21 +65,7 @@ impl Json {
     /// Whether arrays and objects nest more than `limit` deep.
     pub fn nests_deeper_than(&self, limit: usize) -> bool {
         let bytes = self.text().as_bytes();
-        if bytes.len() <= limit * 2 {
-            return false;
-        }
-        let (mut depth, mut in_string, mut bytes) = (0, false, bytes.iter());
-        while let Some(byte) = bytes.next() {
-            match (byte, in_string) {
-                (b'"', _) => in_string = !in_string,
-                (b'\\', true) => _ = bytes.next(),
-                (b'[' | b'{', false) if depth == limit => return true,
-                (b'[' | b'{', false) => depth += 1,
-                (b']' | b'}', false) => depth -= 1,
-                _ => {}
-            }
-        }
-        false
+        bytes.len() > limit * 2 && scan::measure(bytes).1 > limit
     }
 
     /// The same value with sorted keys and no white space, so that equal arguments hash alike.
@@ -155,44 +143,5 @@ impl Fields {
     pub fn without(&self, keys: &[&str]) -> Object {
         let kept = self.0.iter().filter(|(key, _)| !keys.contains(&key.as_str()));
         kept.fold(Object::new(), |object, (key, value)| object.with(key, value))
-    }
-}
-
-struct Entries<'a>(&'a Json);
-
-impl<'a> Visitor<'a> for Entries<'a> {
-    type Value = Fields;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Fields, A::Error> {
-        let mut entries = Vec::new();
-        while let Some((key, value)) = map.next_entry::<Text, &RawValue>()? {
-            entries.push((key.0, self.0.part(value.get())));
-        }
-        Ok(Fields(entries))
-    }
-}
-
-/// A string read as bytes, the one way in which `serde_json` accepts lone surrogates.
-struct Text(String);
-
-impl<'a> Deserialize<'a> for Text {
-    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_bytes(Text(String::new()))
-    }
-}
-
-impl Visitor<'_> for Text {
-    type Value = Text;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a string")
-    }
-
-    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Text, E> {
-        Ok(Text(String::from_utf8_lossy(bytes).into_owned()))
     }
 }

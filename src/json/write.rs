@@ -97,7 +97,7 @@ impl ToJson for String {
 
 impl ToJson for f64 {
     fn write_json(&self, out: &mut String) {
-        out.push_str(&serde_json::to_string(self).unwrap_or_default());
+        out.push_str(&crate::float::print(*self));
     }
 }
 

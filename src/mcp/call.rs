@@ -155,13 +155,16 @@ impl Client {
     fn stage_of(&self, result: &Json, request: &Request, round: usize) -> Result<Stage> {
         self.context.check_nesting(result)?;
         let malformed = |what: String| error!(ProtocolError, "the result {what}").delivery(Delivery::Unknown);
-        let fields = result.object().ok_or_else(|| malformed(format!("is not an object: {}", excerpt(result.text()))))?;
+        let fields =
+            result.object().ok_or_else(|| malformed(format!("is not an object: {}", excerpt(result.text()))))?;
         let pending = Pending { round, ..Pending::default() };
         let task = |task: &Fields| Task::begun(task).ok_or_else(|| malformed("is a task with no taskId".into()));
         match fields.string("resultType").as_deref() {
-            Some("input_required") => {
-                self.within_limits(Pending { requests: fields.fields("inputRequests"), state: fields.get("requestState"), ..pending })
-            }
+            Some("input_required") => self.within_limits(Pending {
+                requests: fields.fields("inputRequests"),
+                state: fields.get("requestState"),
+                ..pending
+            }),
             Some("task") => Ok(Stage::Pending(Pending { task: Some(task(&fields)?), ..pending })),
             None if request.needs_task && fields.has("task") => {
                 Ok(Stage::Pending(Pending { task: Some(task(&fields.fields("task"))?), ..pending }))
@@ -180,7 +183,8 @@ impl Client {
         if !answerable || asked.is_empty() || round > 1 {
             return Err(error);
         }
-        let request = |(index, params)| (format!("{index}"), object! { "method": input::ELICIT, "params": params }.end());
+        let request =
+            |(index, params)| (format!("{index}"), object! { "method": input::ELICIT, "params": params }.end());
         let requests = Fields(asked.iter().enumerate().map(request).collect());
         self.within_limits(Pending { round, requests, ..Pending::default() })
     }
@@ -203,7 +207,8 @@ impl Client {
             match fields.get("structuredContent").map(|value| self.context.host.validate(schema, &value)) {
                 Some(Verdict::Valid) => {}
                 Some(Verdict::Invalid(why)) => {
-                    let mut error = error!(InvalidOutput, "structuredContent breaks the outputSchema: {}", excerpt(&why));
+                    let mut error =
+                        error!(InvalidOutput, "structuredContent breaks the outputSchema: {}", excerpt(&why));
                     error.data = Some(result);
                     return Err(error.delivery(Delivery::Answered));
                 }
@@ -220,7 +225,13 @@ impl Client {
         // Callers are promised a list of blocks, and no `null` where the specification has an absent member.
         fields.0.retain(|(_, value)| !value.is_null());
         let blocks = content.map_or_else(Vec::new, |content| {
-            let block = || if content.is_object() { content.clone() } else { object! { "type": "text", "text": content.plain() }.end() };
+            let block = || {
+                if content.is_object() {
+                    content.clone()
+                } else {
+                    object! { "type": "text", "text": content.plain() }.end()
+                }
+            };
             content.items().unwrap_or_else(|| vec![block()])
         });
         Ok(object! { "content": blocks }.and(&fields.without(&["content"])).end())

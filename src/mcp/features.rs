@@ -1,11 +1,12 @@
 //! What a server offers besides calls: its lists, resources, prompts and completions.
 
-use std::{collections::HashSet, rc::Rc};
+use std::rc::Rc;
 
 use super::{CallOptions, Client, Tool, session::Request};
 use crate::{
     error::{Code, Result, excerpt},
     json::{Json, Object},
+    map::Set,
 };
 
 #[derive(Clone, Copy)]
@@ -58,27 +59,30 @@ impl Client {
         let (host, limits) = (&self.context.host, self.options().limits);
         let deadline = host.now() + self.options().timeouts.list_ms;
         let (mut items, mut ttl_ms, mut bytes) = (Vec::new(), u64::MAX, 0);
-        let (mut cursor, mut cursors, mut identities) = (None, HashSet::new(), HashSet::new());
+        let (mut cursor, mut cursors, mut identities) = (None, Set::default(), Set::default());
         for _ in 0..limits.pages {
             let request = Request::new(method, object! { "cursor": cursor });
             let page = match self.request(&request, deadline.saturating_sub(host.now()).max(1)).await {
                 // An empty cursor is legal, but some servers mean "no more" by it and refuse to have it back.
-                Err(error) if error.code == Code::ServerError && cursor == Some(Json::of("")) => return Ok((items, ttl_ms)),
+                Err(error) if error.code == Code::ServerError && cursor == Some(Json::of("")) => {
+                    return Ok((items, ttl_ms));
+                }
                 page => page?,
             };
             bytes += page.text().len();
             if bytes > limits.reply_bytes {
-                let error = error!(LimitExceeded, "the pages are larger than limits.replyBytes ({} bytes)", limits.reply_bytes);
+                let error =
+                    error!(LimitExceeded, "the pages are larger than limits.replyBytes ({} bytes)", limits.reply_bytes);
                 return Err(self.attribute(error, method));
             }
             let page = page.object().filter(|page| page.get(member).is_none_or(|list| list.is_array()));
             let page = page.ok_or_else(|| self.attribute(error!(ProtocolError, "`{member}` is not a list"), method))?;
-            let repeated = page.get("nextCursor").is_some_and(|next| !cursors.insert(next.plain()));
+            let repeated = page.get("nextCursor").is_some_and(|next| !cursors.insert(&next.plain(), ()));
             for item in page.items(member) {
                 let why = match (item.fields().string(identity), self.context.check_nesting(&item)) {
                     (None, _) => format!("it has no {identity}"),
                     (_, Err(error)) => error.message.clone(),
-                    (Some(id), _) if identities.insert(id.clone()) => {
+                    (Some(id), _) if identities.insert(&id, ()) => {
                         items.push((id, item));
                         continue;
                     }
@@ -96,7 +100,8 @@ impl Client {
                 return Ok((items, ttl_ms));
             }
         }
-        Err(self.attribute(error!(LimitExceeded, "the list has more than limits.pages ({}) pages", limits.pages), method))
+        Err(self
+            .attribute(error!(LimitExceeded, "the list has more than limits.pages ({}) pages", limits.pages), method))
     }
 
     async fn cached(&self, key: String, fetch: impl Future<Output = Result<(Json, u64)>>) -> Result<Json> {

@@ -68,8 +68,10 @@ fn mirror(name: &Json, types: Option<Json>, path: Option<&[String]>, found: &[Mi
     let problem = |what: &str| format!("its {KEYWORD} {} {what}", excerpt(name.text()));
     let name = name.string().filter(|name| is_token(name)).ok_or_else(|| problem("is not a header name"))?;
     let path = path.filter(|path| !path.is_empty()).ok_or_else(|| problem("is not on a plain property"))?;
-    let types = types.map(|types| types.items().unwrap_or_else(|| vec![types])).unwrap_or_default();
-    let primitive = |name: &Json| ["string", "integer", "boolean", "null"].contains(&name.plain().as_str());
+    let mut types = types.map(|types| types.items().unwrap_or_else(|| vec![types])).unwrap_or_default();
+    // A nullable string is fine: a null argument has no header.
+    types.retain(|name| name.plain() != "null");
+    let primitive = |name: &Json| ["string", "integer", "boolean"].contains(&name.plain().as_str());
     if types.is_empty() || !types.iter().all(primitive) {
         return Err(problem("is not on a string, integer or boolean"));
     }

@@ -121,7 +121,13 @@ impl Client {
         }
     }
 
-    async fn hold_stream(self: &Rc<Self>, session: &Session, bookmark: &mut Bookmark, wanted: u64, after_gap: bool) -> Error {
+    async fn hold_stream(
+        self: &Rc<Self>,
+        session: &Session,
+        bookmark: &mut Bookmark,
+        wanted: u64,
+        after_gap: bool,
+    ) -> Error {
         let client = self.clone();
         let opened = move || {
             if after_gap {
@@ -160,7 +166,11 @@ fn offers_no_stream(error: &Error) -> bool {
 
 /// A pre-2026 server may put its questions on the GET stream. So if there are handlers, and nothing is listening
 /// anyway, that stream is held for as long as a call lasts.
-pub async fn with_side_stream(session: &Session, request: &Request, call: impl Future<Output = Result<Json>>) -> Result<Json> {
+pub async fn with_side_stream(
+    session: &Session,
+    request: &Request,
+    call: impl Future<Output = Result<Json>>,
+) -> Result<Json> {
     let context = &session.link.context;
     let (host, handlers) = (&*context.host, &context.handlers);
     let needed = (handlers.elicit.is_some() || handlers.sample.is_some() || handlers.roots.is_some())

@@ -80,7 +80,8 @@ impl Session {
     /// Keeps what `initialize` or `server/discover` told.
     pub fn described_by(mut self, result: &Fields) -> Self {
         self.capabilities = result.get("capabilities");
-        self.server_info = result.get("serverInfo").or(result.fields("_meta").get("io.modelcontextprotocol/serverInfo"));
+        self.server_info =
+            result.get("serverInfo").or(result.fields("_meta").get("io.modelcontextprotocol/serverInfo"));
         self.instructions = result.string("instructions");
         self
     }
@@ -132,7 +133,9 @@ impl Session {
             endless,
             resumable: !self.is_modern(),
             // In 2026 closing the reply's stream is the signal, and a task is cancelled by `tasks/cancel`.
-            announce_cancel: !(opening || request.method.starts_with("tasks/") || self.is_modern() && self.is_streamable()),
+            announce_cancel: !(opening
+                || request.method.starts_with("tasks/")
+                || self.is_modern() && self.is_streamable()),
         };
         self.link.exchange(outgoing).await
     }

@@ -62,7 +62,8 @@ impl Client {
         let session = self.session().await?;
         let cancel = OnDrop::new(|| {
             let (session, request) = (session.clone(), task.request("tasks/cancel"));
-            let sent = async move { _ = timeout(&*session.link.context.host, CANCEL_MS, session.request(&request)).await };
+            let sent =
+                async move { _ = timeout(&*session.link.context.host, CANCEL_MS, session.request(&request)).await };
             self.context.host.spawn(sent.boxed_local());
         });
         if let Some(responses) = responses.await? {
@@ -85,7 +86,9 @@ impl Client {
         let mut polls = 0_u64;
         loop {
             self.context.host.sleep(task.poll_ms).await;
-            let reply = self.request(&Request { can_pause: options.can_pause, ..task.request("tasks/get") }, timeouts.call_ms).await?;
+            let reply = self
+                .request(&Request { can_pause: options.can_pause, ..task.request("tasks/get") }, timeouts.call_ms)
+                .await?;
             self.context.check_nesting(&reply)?;
             let state = reply.fields();
             let said = excerpt(&state.string("statusMessage").unwrap_or_else(|| "no reason was given".into()));
@@ -99,7 +102,8 @@ impl Client {
                     return self.context.check_nesting(&result).map(|()| Stage::Done(result));
                 }
                 Some("completed") => {
-                    let missing = || error!(ProtocolError, "the task completed with no result").delivery(Delivery::Unknown);
+                    let missing =
+                        || error!(ProtocolError, "the task completed with no result").delivery(Delivery::Unknown);
                     return state.get("result").filter(Json::is_object).map(Stage::Done).ok_or_else(missing);
                 }
                 Some("failed") => {

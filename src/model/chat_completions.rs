@@ -26,7 +26,11 @@ pub async fn complete(model: &Model, prompt: &Prompt<'_>, on_token: OnToken<'_>)
     } else {
         reply.add(model, &model.in_time(reading.text()).await?, on_token).await?;
     }
-    if reply.finished { Ok(reply.into_message(model)) } else { Err(error!(ModelError, "the reply ended before it was complete")) }
+    if reply.finished {
+        Ok(reply.into_message(model))
+    } else {
+        Err(error!(ModelError, "the reply ended before it was complete"))
+    }
 }
 
 fn body(model: &Model, prompt: &Prompt) -> Json {
@@ -78,13 +82,15 @@ struct PartialCall {
 
 impl Reply {
     async fn add(&mut self, model: &Model, data: &str, on_token: OnToken<'_>) -> Result<()> {
-        let chunk = Json::parse(data).map_err(|_| error!(ModelError, "the reply is not JSON: {}", excerpt(data)))?.fields();
+        let chunk =
+            Json::parse(data).map_err(|_| error!(ModelError, "the reply is not JSON: {}", excerpt(data)))?.fields();
         if let Some(error) = chunk.get("error") {
             return Err(model.reported(&error));
         }
         if let Some(usage) = chunk.get("usage").map(|usage| usage.fields()) {
             let count = |key| usage.count(key).unwrap_or(0);
-            self.usage = Some(Usage { input_tokens: count("prompt_tokens"), output_tokens: count("completion_tokens") });
+            self.usage =
+                Some(Usage { input_tokens: count("prompt_tokens"), output_tokens: count("completion_tokens") });
         }
         let choice = chunk.items("choices").first().map(Json::fields).unwrap_or_default();
         self.finished |= choice.has("finish_reason") || choice.has("message");
@@ -107,9 +113,11 @@ impl Reply {
         let (index, id) = (fragment.count("index"), fragment.string("id").filter(|id| !id.is_empty()));
         let function = fragment.fields("function");
         let name = function.string("name").unwrap_or_default();
-        let continues = |call: &PartialCall| (index.is_none() || call.index == index) && (id.is_none() || call.id == id);
+        let continues =
+            |call: &PartialCall| (index.is_none() || call.index == index) && (id.is_none() || call.id == id);
         // With no id to go by, a name that comes after whole arguments is the next call's.
-        let is_over = |call: &PartialCall| id.is_none() && !name.is_empty() && Json::parse(call.arguments.as_str()).is_ok();
+        let is_over =
+            |call: &PartialCall| id.is_none() && !name.is_empty() && Json::parse(call.arguments.as_str()).is_ok();
         let place = self.calls.iter().rposition(continues).filter(|place| !is_over(&self.calls[*place]));
         let place = place.unwrap_or_else(|| {
             self.calls.push(PartialCall { index, id: id.clone(), ..PartialCall::default() });

@@ -15,7 +15,8 @@ pub const MAX_REPLY_BYTES: usize = 32 << 20;
 
 impl Model {
     pub(super) async fn post(&self, path: &str, body: &Json) -> Result<Response> {
-        let (base, query) = self.base_url.href.split_at(self.base_url.href.find('?').unwrap_or(self.base_url.href.len()));
+        let (base, query) =
+            self.base_url.href.split_at(self.base_url.href.find('?').unwrap_or(self.base_url.href.len()));
         let url = format!("{}{path}{query}", base.trim_end_matches('/').trim_end_matches(path));
         let mut headers = self.headers.clone();
         headers.push(("content-type".into(), "application/json".into()));
@@ -27,7 +28,8 @@ impl Model {
                 Ok(response) => self.refusal(response).await,
                 Err(error) => error,
             };
-            let wait = error.retry_after.filter(|wait| tries < MAX_TRIES && *wait <= LONGEST_RETRY_AFTER_MS).ok_or(error)?;
+            let wait =
+                error.retry_after.filter(|wait| tries < MAX_TRIES && *wait <= LONGEST_RETRY_AFTER_MS).ok_or(error)?;
             self.host.sleep(wait.max(backoff(&*self.host, FIRST_BACKOFF_MS, tries))).await;
             tries += 1;
         }
@@ -35,12 +37,15 @@ impl Model {
 
     pub(super) async fn in_time<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
         let ms = self.timeout_ms;
-        timeout(&*self.host, ms, work).await.ok_or_else(|| error!(Timeout, "timed out after {ms} ms of silence (model.timeoutMs)"))?
+        timeout(&*self.host, ms, work)
+            .await
+            .ok_or_else(|| error!(Timeout, "timed out after {ms} ms of silence (model.timeoutMs)"))?
     }
 
     async fn refusal(&self, response: Response) -> Error {
-        let (status, retry_after) = (response.status, response.retry_after(self.host.now()));
-        let body = self.in_time(Reading::new(&self.host, response.body, MAX_ERROR_BYTES).text()).await.unwrap_or_default();
+        let (status, retry_after) = (response.status, response.retry_after(&*self.host));
+        let body =
+            self.in_time(Reading::new(&self.host, response.body, MAX_ERROR_BYTES).text()).await.unwrap_or_default();
         let said = Json::parse(body.as_str()).ok().and_then(|json| json.fields().get("error"));
         let mut error = self.reported(&said.unwrap_or_else(|| Json::of(&body)));
         error.status = Some(status);

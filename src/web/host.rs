@@ -11,8 +11,8 @@ use super::platform::{self, Child, Runtime, Source, caught, json_of};
 use crate::{
     error::{Code, Delivery, Error, Result},
     host::{
-        Budget, Bytes, Clock, Command, Host, Http, OnDrop, Pipes, Process, Random, Request, Response, Schemas, Tasks, Url,
-        Urls, Verdict, Work,
+        Budget, Bytes, Clock, Command, Host, Http, OnDrop, Pipes, Process, Random, Request, Response, Schemas, Tasks,
+        Url, Urls, Verdict, Work,
     },
     json::{Json, Object},
     settings::Setting,
@@ -92,13 +92,21 @@ impl Http for WebHost {
 impl Urls for WebHost {
     fn parse_url(&self, url: &str, base: Option<&Url>) -> Option<Url> {
         let url = Json::trusted(platform::parse_url(url, base.map(|base| base.href.as_str()))?).fields();
-        Some(Url { href: url.string("href")?, origin: url.string("origin")?, has_credentials: url.flag("hasCredentials") })
+        Some(Url {
+            href: url.string("href")?,
+            origin: url.string("origin")?,
+            has_credentials: url.flag("hasCredentials"),
+        })
     }
 }
 
 impl Clock for WebHost {
     fn now(&self) -> u64 {
         Date::now() as u64
+    }
+
+    fn parse_date(&self, date: &str) -> Option<u64> {
+        Some(Date::parse(date)).filter(|ms| !ms.is_nan()).map(|ms| ms as u64)
     }
 
     fn sleep(&self, ms: u64) -> LocalBoxFuture<'static, ()> {
@@ -126,7 +134,9 @@ impl Schemas for WebHost {
     fn validate(&self, schema: &Json, value: &Json) -> Verdict {
         let Some(finding) = platform::validate(schema.text(), value.text()) else { return Verdict::Valid };
         let finding = Json::trusted(finding).fields();
-        finding.string("invalid").map_or_else(|| Verdict::Unusable(finding.string("unusable").unwrap_or_default()), Verdict::Invalid)
+        finding
+            .string("invalid")
+            .map_or_else(|| Verdict::Unusable(finding.string("unusable").unwrap_or_default()), Verdict::Invalid)
     }
 }
 

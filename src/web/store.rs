@@ -32,7 +32,8 @@ impl Store for WebStore {
     }
 
     fn commit(&self, change: Change) -> Work<'static, bool> {
-        let pair = |key: &str, value: Option<&str>| Array::of2(&key.into(), &value.map_or(JsValue::NULL, JsValue::from));
+        let pair =
+            |key: &str, value: Option<&str>| Array::of2(&key.into(), &value.map_or(JsValue::NULL, JsValue::from));
         let expect = change.expect.iter().map(|(key, value)| pair(key, value.as_deref())).collect();
         let put = change.put.iter().map(|(key, value)| pair(key, Some(value))).collect();
         let delete = change.delete.iter().map(JsValue::from).collect();

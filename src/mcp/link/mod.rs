@@ -191,7 +191,11 @@ impl Link {
             }
             "notifications/cancelled" => {
                 let id = fields.get("requestId");
-                self.serving.borrow().iter().filter(|open| Some(&open.0) == id.as_ref()).for_each(|open| open.1.raise());
+                self.serving
+                    .borrow()
+                    .iter()
+                    .filter(|open| Some(&open.0) == id.as_ref())
+                    .for_each(|open| open.1.raise());
                 None
             }
             _ => {

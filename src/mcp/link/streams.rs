@@ -73,7 +73,12 @@ impl Link {
     }
 
     /// Reads until the answer to `own` has come. A stream that ends first is an error.
-    async fn read_events(self: &Rc<Self>, mut events: EventStream, own: Option<u64>, bookmark: &mut Bookmark) -> Result<()> {
+    async fn read_events(
+        self: &Rc<Self>,
+        mut events: EventStream,
+        own: Option<u64>,
+        bookmark: &mut Bookmark,
+    ) -> Result<()> {
         let outcome = loop {
             match events.next().await {
                 Ok(Some(event)) if event.name == "message" => self.receive_or_warn(event.data, own),
@@ -94,7 +99,12 @@ impl Link {
     }
 
     /// Reads the GET stream on which a pre-2026 server speaks unasked, until it ends.
-    pub async fn read_standalone(self: &Rc<Self>, endpoint: &HttpEndpoint, bookmark: &mut Bookmark, opened: &dyn Fn()) -> Error {
+    pub async fn read_standalone(
+        self: &Rc<Self>,
+        endpoint: &HttpEndpoint,
+        bookmark: &mut Bookmark,
+        opened: &dyn Fn(),
+    ) -> Error {
         let read = async {
             // An id that the server has forgotten must not block every later attempt.
             let last_event_id = bookmark.last_event_id.take();

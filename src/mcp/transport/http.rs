@@ -57,15 +57,28 @@ impl HttpEndpoint {
         self.send("DELETE", None, Headers::new(), true).await
     }
 
-    async fn send(&self, method: &'static str, body: Option<String>, own: Headers, repeatable: bool) -> Result<Response> {
+    async fn send(
+        &self,
+        method: &'static str,
+        body: Option<String>,
+        own: Headers,
+        repeatable: bool,
+    ) -> Result<Response> {
         let host = &self.context.host;
         let mut url = self.url();
         for _ in 0..=MAX_REDIRECTS {
             let headers = self.headers_for(&url, &own);
-            let request = Request { method, url: url.href.clone(), headers, body: body.clone(), follow_redirects: false };
+            let request =
+                Request { method, url: url.href.clone(), headers, body: body.clone(), follow_redirects: false };
             let mut response = host.fetch(request).await?;
             if response.status == 0 {
-                let request = Request { method, url: url.href.clone(), headers: own.clone(), body: body.clone(), follow_redirects: true };
+                let request = Request {
+                    method,
+                    url: url.href.clone(),
+                    headers: own.clone(),
+                    body: body.clone(),
+                    follow_redirects: true,
+                };
                 response = self.follow_unseen(request, repeatable).await?;
                 url = host.parse_url(&response.url, None).unwrap_or(url);
             } else if let Some(next) = self.redirect_target(&response, &url, repeatable)? {
@@ -134,7 +147,7 @@ impl HttpEndpoint {
 
     async fn refusal(&self, response: Response, url: &Url) -> Error {
         let host = &self.context.host;
-        let (status, retry_after) = (response.status, response.retry_after(host.now()));
+        let (status, retry_after) = (response.status, response.retry_after(&**host));
         let body = timeout(&**host, ERROR_BODY_MS, Reading::new(host, response.body, MAX_ERROR_BYTES).text()).await;
         // Secrets are hidden before the text is cut short, which could leave half of one.
         let body = self.context.options.secrets.hide(&body.and_then(Result::ok).unwrap_or_default());
@@ -154,8 +167,10 @@ impl HttpEndpoint {
             error.hint = "The server is busy or failing. Try again later, or check its log.".into();
         }
         let turned_away = matches!(status, 400..=407 | 410 | 411 | 413..=415 | 421 | 429 | 431);
-        error
-            .within(&format!("{} answered HTTP {status}", url.origin))
-            .delivery(if turned_away { Delivery::NotRun } else { Delivery::Unknown })
+        error.within(&format!("{} answered HTTP {status}", url.origin)).delivery(if turned_away {
+            Delivery::NotRun
+        } else {
+            Delivery::Unknown
+        })
     }
 }

@@ -20,7 +20,8 @@ pub async fn open_sse(context: &Rc<Context>, url: &Url) -> Result<(Transport, In
     let endpoint = endpoint.filter(|endpoint| endpoint.origin == stream_url.origin).ok_or_else(|| {
         error!(ProtocolError, "the server's `endpoint` event names an address outside {}", stream_url.origin)
     })?;
-    let inbound = stream::unfold(events, |mut events| async { Some((next_named(&mut events, "message").await, events)) });
+    let inbound =
+        stream::unfold(events, |mut events| async { Some((next_named(&mut events, "message").await, events)) });
     Ok((Transport::Sse(HttpEndpoint::new(context, endpoint)), inbound.boxed_local()))
 }
 

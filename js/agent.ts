@@ -46,7 +46,15 @@ export function createAgent({ hub, store, ...settings }: AgentOptions): Agent {
 }
 
 /** The graph that the config's `graphs` declares under `name`. */
-export function createGraph({ hub, name, store }: { hub: Hub; name: string; store?: Store }): Graph<Record<string, unknown>> {
+export function createGraph({
+  hub,
+  name,
+  store,
+}: {
+  hub: Hub;
+  name: string;
+  store?: Store;
+}): Graph<Record<string, unknown>> {
   return nativeGraph(hub, store, () => CoreGraph.declared(hub.core, String(name)));
 }
 

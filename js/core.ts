@@ -6,6 +6,7 @@ import init from "./generated/waypost.js";
 import { messageOf } from "./platform/errors.ts";
 import type { Runtime } from "./platform/runtime.ts";
 
+/** @internal */
 export { CoreBuilder, type CoreContext, CoreGraph, CoreHub, type CoreRun } from "./generated/waypost.js";
 
 let loading: Promise<unknown> | undefined;
@@ -21,6 +22,11 @@ export async function loadCore(): Promise<Runtime> {
   } catch (cause) {
     loading = undefined;
     const hint = "Serve waypost.wasm beside the script, and allow 'wasm-unsafe-eval' if there is a CSP.";
-    throw new WaypostError({ code: "internal", message: `the wasm could not be loaded: ${messageOf(cause)}`, hint, cause });
+    throw new WaypostError({
+      code: "internal",
+      message: `the wasm could not be loaded: ${messageOf(cause)}`,
+      hint,
+      cause,
+    });
   }
 }

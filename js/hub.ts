@@ -174,7 +174,12 @@ export class Hub {
     return this.#perform("prompts", filter);
   }
 
-  getPrompt(server: string, name: string, args?: Record<string, string>, options?: CallOptions): Promise<mcp.PromptResult> {
+  getPrompt(
+    server: string,
+    name: string,
+    args?: Record<string, string>,
+    options?: CallOptions,
+  ): Promise<mcp.PromptResult> {
     return this.#perform("getPrompt", { server, name, arguments: args }, options);
   }
 

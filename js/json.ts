@@ -27,6 +27,11 @@ export function stringify(value: unknown): string {
     }
   } catch (cause) {
     const hint = "Pass plain data: no cycles, and nothing nested thousands deep.";
-    throw new WaypostError({ code: "invalid_input", message: `a value cannot be written as JSON: ${cause}`, hint, cause });
+    throw new WaypostError({
+      code: "invalid_input",
+      message: `a value cannot be written as JSON: ${cause}`,
+      hint,
+      cause,
+    });
   }
 }

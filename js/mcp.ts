@@ -13,7 +13,12 @@ export interface Tool extends Open {
   description?: string;
   inputSchema: Open;
   outputSchema?: Open;
-  annotations?: { readOnlyHint?: boolean; destructiveHint?: boolean; idempotentHint?: boolean; openWorldHint?: boolean };
+  annotations?: {
+    readOnlyHint?: boolean;
+    destructiveHint?: boolean;
+    idempotentHint?: boolean;
+    openWorldHint?: boolean;
+  };
 }
 
 export interface ResourceContents extends Open {

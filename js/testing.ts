@@ -11,7 +11,8 @@ async function fill(store: Store, keys: string[]): Promise<void> {
   same(await store.commit({ put: keys.map((key) => [key, `of ${key}`]) }), true, "a commit with no expectations");
 }
 
-const keysOf = async (store: Store, ...page: Parameters<Store["list"]>) => (await store.list(...page)).map(([key]) => key);
+const keysOf = async (store: Store, ...page: Parameters<Store["list"]>) =>
+  (await store.list(...page)).map(([key]) => key);
 
 const CHECKS: Record<string, Check> = {
   async "gets what was put, and undefined for the rest"(store) {
@@ -23,10 +24,23 @@ const CHECKS: Record<string, Check> = {
   },
 
   async "keeps any text exactly"(store) {
-    const values = ["", " 007 ", "1e3", "null", "é世界🦀\u2028", "a\nb\r\n", "'; DROP TABLE x; --", "x".repeat(1_000_000)];
+    const values = [
+      "",
+      " 007 ",
+      "1e3",
+      "null",
+      "é世界🦀\u2028",
+      "a\nb\r\n",
+      "'; DROP TABLE x; --",
+      "x".repeat(1_000_000),
+    ];
     await store.commit({ put: values.map((value, index) => [`k${index}`, value]) });
     for (const [index, value] of values.entries()) same(await store.get(`k${index}`), value, `value ${index}`);
-    same((await store.list("k")).map(([, value]) => value), values, "the listed values");
+    same(
+      (await store.list("k")).map(([, value]) => value),
+      values,
+      "the listed values",
+    );
   },
 
   async "lists in byte order"(store) {
@@ -60,8 +74,18 @@ const CHECKS: Record<string, Check> = {
   },
 
   async "writes nothing when an expectation fails"(store) {
-    await store.commit({ put: [["a", "1"], ["empty", ""]] });
-    const wrong: [string, string | null][] = [["a", "2"], ["a", null], ["absent", ""], ["empty", null]];
+    await store.commit({
+      put: [
+        ["a", "1"],
+        ["empty", ""],
+      ],
+    });
+    const wrong: [string, string | null][] = [
+      ["a", "2"],
+      ["a", null],
+      ["absent", ""],
+      ["empty", null],
+    ];
     for (const expectation of wrong) {
       const applied = await store.commit({ expect: [["a", "1"], expectation], put: [["b", "1"]], delete: ["a"] });
       same(applied, false, `a commit that expects ${JSON.stringify(expectation)}`);
@@ -71,17 +95,41 @@ const CHECKS: Record<string, Check> = {
 
   async "writes everything when all expectations hold"(store) {
     await fill(store, ["a"]);
-    const applied = await store.commit({ expect: [["a", "of a"], ["b", null]], put: [["b", "1"], ["c", "2"]], delete: ["a", "c"] });
+    const applied = await store.commit({
+      expect: [
+        ["a", "of a"],
+        ["b", null],
+      ],
+      put: [
+        ["b", "1"],
+        ["c", "2"],
+      ],
+      delete: ["a", "c"],
+    });
     same(applied, true, "the commit");
     same(await store.list(""), [["b", "1"]], "the entries");
     same(await store.commit({}), true, "an empty commit");
   },
 
   async "lets exactly one of many racing commits win"(store) {
-    const race = (id: number) => store.commit({ expect: [["lock", null]], put: [["lock", `${id}`], [`by/${id}`, ""]] });
+    const race = (id: number) =>
+      store.commit({
+        expect: [["lock", null]],
+        put: [
+          ["lock", `${id}`],
+          [`by/${id}`, ""],
+        ],
+      });
     const won = await Promise.all(Array.from({ length: 20 }, (_, id) => race(id)));
     same(won.filter(Boolean).length, 1, "the number of winners");
-    same(await store.list(""), [[`by/${won.indexOf(true)}`, ""], ["lock", `${won.indexOf(true)}`]], "the entries");
+    same(
+      await store.list(""),
+      [
+        [`by/${won.indexOf(true)}`, ""],
+        ["lock", `${won.indexOf(true)}`],
+      ],
+      "the entries",
+    );
   },
 };
 

@@ -2,16 +2,19 @@
 
 import { createHash } from "node:crypto";
 import { cpSync, existsSync, globSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { announce, onPath, output, ROOT, run } from "./shell.mjs";
 import { ensureWorkerBuild, WASM } from "./toolchain.mjs";
 
-const RUST_SOURCES = ["Cargo.*", "src/**/*.rs", "scripts/build.mjs"];
+const RUST_SOURCES = ["Cargo.*", ".cargo/config.toml", "src/**/*.rs", "scripts/build.mjs"];
+/** Keeps the builder's home folder out of the wasm's panic messages. */
+const CRATES = join(process.env.CARGO_HOME ?? join(homedir(), ".cargo"), "registry/src");
+const remaps = () => globSync(`${CRATES}/*`).map((registry) => `--remap-path-prefix=${registry}=`);
 const at = (path) => join(ROOT, path);
-// wasm-bindgen names an imported module once for each function that it takes from it.
-const logOverride = { "duplicate-object-key": "silent" };
-const bundle = (options) => build({ absWorkingDir: ROOT, bundle: true, format: "esm", target: "es2024", logOverride, ...options });
+
+const bundle = (options) => build({ absWorkingDir: ROOT, bundle: true, format: "esm", target: "es2024", ...options });
 
 /** Runs `make` unless `folder` was made from the same sources. */
 async function unlessFresh(folder, sources, make) {
@@ -26,10 +29,28 @@ async function unlessFresh(folder, sources, make) {
 
 async function compileLibrary() {
   announce("Compiling the library to wasm");
-  await run("cargo", ["build", "--locked", "--release", "--target", WASM, "--features", "js", "--target-dir", "target"]);
+  await run("cargo", ["fetch", "--locked", "--target", WASM]);
+  await run("cargo", [
+    "build",
+    "--locked",
+    "--release",
+    "--target",
+    WASM,
+    "--features",
+    "js",
+    "--target-dir",
+    "target",
+    "--config",
+    `target.${WASM}.rustflags=${JSON.stringify(remaps())}`,
+  ]);
   const options = ["--target", "web", "--omit-default-module-path", "--out-dir", "js/generated"];
   await run("wasm-bindgen", [...options, `target/${WASM}/release/waypost.wasm`]);
-  await run("wasm-opt", ["-Os", "js/generated/waypost_bg.wasm", "-o", "js/generated/waypost.wasm"]);
+  // Inlining a function into its one caller saves bytes, but what results compresses worse.
+  const passes = ["-Oz", "--one-caller-inline-max-function-size=20", "--reorder-functions-by-name"];
+  await run("wasm-opt", [...passes, "js/generated/waypost_bg.wasm", "-o", "js/generated/waypost.wasm"]);
+  // wasm-bindgen names an imported module once for each function that it takes from it, which bundlers warn of.
+  const glue = readFileSync(at("js/generated/waypost.js"), "utf8");
+  writeFileSync(at("js/generated/waypost.js"), glue.replace(/^( +"[^"]+"): import\d+,\n(?=\1)/gm, ""));
 }
 
 export async function buildPackage() {
@@ -47,7 +68,12 @@ export async function buildPackage() {
   await bundle(entry("browser", { testing: "js/testing.ts" }));
   await bundle({ ...entry("workerd"), external: ["cloudflare:workers", "./waypost.wasm"] });
   // Split, so that both entries throw one WaypostError class.
-  await bundle({ ...entry("node", { "node-only": "js/node/index.ts" }), platform: "node", packages: "external", splitting: true });
+  await bundle({
+    ...entry("node", { "node-only": "js/node/index.ts" }),
+    platform: "node",
+    packages: "external",
+    splitting: true,
+  });
   await run("tsc", []);
 }
 

@@ -7,7 +7,10 @@ import { ensureNode, ensureToolchain } from "./toolchain.mjs";
 const COMMANDS = {
   package: async () => (await import("./build.mjs")).buildPackage(),
   build: async () => (await import("./build.mjs")).buildAll(),
-  start: async () => (await import("./start.mjs")).start(),
+  async start() {
+    await COMMANDS.build();
+    await (await import("./start.mjs")).serve();
+  },
   test: async (...filters) => (await import("./test.mjs")).test(filters),
   async format() {
     await run("cargo", ["fmt"]);

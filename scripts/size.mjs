@@ -9,7 +9,11 @@ const BUDGET_KB = 280;
 /** The whole library as a page downloads it: the JavaScript minified, and both files gzipped. */
 export async function checkSize() {
   const { code } = await transform(readFileSync(join(ROOT, "dist/browser.js")), { minify: true, format: "esm" });
-  const [js, wasm] = [code, readFileSync(join(ROOT, "dist/waypost.wasm"))].map((bytes) => gzipSync(bytes, { level: 9 }).length / 1000);
-  announce(`Download size, gzip: ${(js + wasm).toFixed(1)} KB (JS ${js.toFixed(1)}, wasm ${wasm.toFixed(1)}) of ${BUDGET_KB} KB`);
+  const [js, wasm] = [code, readFileSync(join(ROOT, "dist/waypost.wasm"))].map(
+    (bytes) => gzipSync(bytes, { level: 9 }).length / 1000,
+  );
+  announce(
+    `Download size, gzip: ${(js + wasm).toFixed(1)} KB (JS ${js.toFixed(1)}, wasm ${wasm.toFixed(1)}) of ${BUDGET_KB} KB`,
+  );
   if (js + wasm >= BUDGET_KB) throw new Failure("The library has outgrown its size budget.");
 }

@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import { startExamples } from "../examples/servers/index.mjs";
-import { buildAll } from "./build.mjs";
+
 import { Failure, ROOT } from "./shell.mjs";
 import { startWorker } from "./worker.mjs";
 
@@ -12,9 +12,9 @@ function modelFromEnvironment({ WAYPOST_BASE_URL: baseUrl, WAYPOST_MODEL: model,
   return { provider: "openai-compatible", baseUrl, model, apiKey };
 }
 
-export async function start() {
+export async function serve() {
   const model = modelFromEnvironment(process.env);
-  await buildAll();
+
   const data = process.env.WAYPOST_DATA ?? join(ROOT, "examples/data");
   const { config } = await startExamples(data);
   const token = crypto.randomUUID();

@@ -22,7 +22,8 @@ async function ensureChromium() {
     await run("apt-get", ["update", "-qq"], { env });
     await run("apt-get", ["install", "-y", "-qq", "--no-install-recommends", "chromium"], { env });
   }
-  if (!find()) throw new Failure("The tests need Chromium or Chrome. Install one, or set WAYPOST_CHROMIUM to its path.");
+  if (!find())
+    throw new Failure("The tests need Chromium or Chrome. Install one, or set WAYPOST_CHROMIUM to its path.");
   return find();
 }
 
@@ -43,7 +44,10 @@ async function lint() {
   await run("cargo", ["fmt", "--check"]);
   await run("biome", ["ci", "--error-on-warnings"]);
   await run("tsc", ["--project", "www"]);
-  for (const build of [["--all-targets"], ...["js", "worker"].map((feature) => ["--target", WASM, "--features", feature])]) {
+  for (const build of [
+    ["--all-targets"],
+    ...["js", "worker"].map((feature) => ["--target", WASM, "--features", feature]),
+  ]) {
     await run("cargo", ["clippy", "--locked", ...build, "--", "--deny", "warnings"]);
   }
 }

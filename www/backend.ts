@@ -6,12 +6,12 @@ import {
   connect,
   createAgent,
   createGraph,
+  memoryStore,
   type RunEvent,
   type ServerStatus,
   type Tool,
   type ToolResult,
   WaypostError,
-  memoryStore,
 } from "waypost";
 
 export const AGENT = "agent";
@@ -38,7 +38,9 @@ export async function inPage(config: Config): Promise<Backend> {
     call: (name, args) => hub.call(name, args, { approved: true }),
     run(name, thread, start) {
       const graph = name === AGENT ? createAgent({ hub, ...config.agent }) : createGraph({ hub, name });
-      return "resume" in start ? graph.streamResume(start.resume, { thread }) : graph.stream(start.input as never, { thread });
+      return "resume" in start
+        ? graph.streamResume(start.resume, { thread })
+        : graph.stream(start.input as never, { thread });
     },
     close: () => void hub.close(),
   };
@@ -47,7 +49,11 @@ export async function inPage(config: Config): Promise<Backend> {
 export async function onWorker(token: string): Promise<Backend> {
   async function request(route: string, body?: object, accept = "application/json") {
     const headers = { authorization: `Bearer ${token}`, accept };
-    const response = await fetch(`api/v1/${route}`, { method: body ? "POST" : "GET", headers, body: JSON.stringify(body) });
+    const response = await fetch(`api/v1/${route}`, {
+      method: body ? "POST" : "GET",
+      headers,
+      body: JSON.stringify(body),
+    });
     if (!response.ok) throw new WaypostError((await response.json()).error);
     return response;
   }

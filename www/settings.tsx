@@ -26,7 +26,14 @@ function store({ apiKey: _, ...settings }: Settings) {
   sessionStorage.setItem(KEY, JSON.stringify(settings));
 }
 
-export async function open({ place, token = "", config = "", baseUrl = "", model = "", apiKey }: Settings): Promise<Backend> {
+export async function open({
+  place,
+  token = "",
+  config = "",
+  baseUrl = "",
+  model = "",
+  apiKey,
+}: Settings): Promise<Backend> {
   if (place === "worker") return onWorker(token);
   const parsed: Config = JSON.parse(config);
   if (baseUrl || model) parsed.model = { provider: "openai-compatible", baseUrl, model, apiKey };
@@ -40,12 +47,12 @@ export function SettingsForm({ settings, onChange }: { settings: Settings; onCha
     onChange(changed);
   }
   const field = (name: keyof Settings, label: string, secret = false) => (
-    <label key={name}>
+    <label key={name} for={name}>
       {label}
       {secret ? (
-        <input name={name} type="password" autocomplete="off" defaultValue={settings[name]} />
+        <input id={name} name={name} type="password" autocomplete="off" defaultValue={settings[name]} />
       ) : (
-        <input name={name} defaultValue={settings[name]} />
+        <input id={name} name={name} defaultValue={settings[name]} />
       )}
     </label>
   );
@@ -58,7 +65,11 @@ export function SettingsForm({ settings, onChange }: { settings: Settings; onCha
     >
       <label>
         Run
-        <select name="place" value={settings.place} onChange={(event) => submit(event.currentTarget.form as HTMLFormElement)}>
+        <select
+          name="place"
+          value={settings.place}
+          onChange={(event) => submit(event.currentTarget.form as HTMLFormElement)}
+        >
           <option value="worker">on the Worker</option>
           <option value="page">inside this page</option>
         </select>

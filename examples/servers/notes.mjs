@@ -34,7 +34,7 @@ function create(folder) {
       const found = [];
       for (const file of (await readdir(folder)).filter((file) => file.endsWith(".md"))) {
         const lines = (await readFile(join(folder, file), "utf8")).split("\n");
-        const matches = lines.filter((line) => line && line.toLowerCase().includes(query.toLowerCase()));
+        const matches = lines.filter(Boolean).filter((line) => line.toLowerCase().includes(query.toLowerCase()));
         found.push(...matches.map((line) => `${file}: ${line}`));
       }
       return text(found.join("\n") || "Nothing was found.");

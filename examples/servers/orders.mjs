@@ -25,7 +25,9 @@ function create(database) {
       annotations: { readOnlyHint: true },
     },
     ({ status = null }) =>
-      structured({ ...database.prepare("SELECT count(*) AS count FROM orders WHERE status = coalesce(?, status)").get(status) }),
+      structured({
+        ...database.prepare("SELECT count(*) AS count FROM orders WHERE status = coalesce(?, status)").get(status),
+      }),
   );
   server.registerTool(
     "search",
@@ -34,7 +36,8 @@ function create(database) {
       inputSchema: z.object({ query: z.string() }),
       annotations: { readOnlyHint: true },
     },
-    ({ query }) => structured({ orders: database.prepare("SELECT * FROM orders WHERE instr(lower(item), lower(?))").all(query) }),
+    ({ query }) =>
+      structured({ orders: database.prepare("SELECT * FROM orders WHERE instr(lower(item), lower(?))").all(query) }),
   );
   return server;
 }

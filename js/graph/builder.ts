@@ -72,7 +72,10 @@ export class StateGraph<const Declaration extends StateDeclaration> {
   constructor(state: Declaration) {
     for (const [key, reducer] of Object.entries(state ?? {})) {
       if (typeof reducer !== "function" && !REDUCERS.includes(reducer)) {
-        throw invalidGraph(`the key "${key}" has no valid reducer`, `Use a function or one of: ${REDUCERS.join(", ")}.`);
+        throw invalidGraph(
+          `the key "${key}" has no valid reducer`,
+          `Use a function or one of: ${REDUCERS.join(", ")}.`,
+        );
       }
     }
     this.#state = { ...state };
@@ -81,14 +84,19 @@ export class StateGraph<const Declaration extends StateDeclaration> {
   /** A node is a function of the state, or of what a `Send` gave it, that returns an update. Or it is a graph. */
   addNode<Input = StateOf<Declaration>>(
     name: string,
-    body: ((input: Input, ctx: NodeContext) => Output<UpdateOf<Declaration>> | Promise<Output<UpdateOf<Declaration>>>) | Subgraph,
+    body:
+      | ((input: Input, ctx: NodeContext) => Output<UpdateOf<Declaration>> | Promise<Output<UpdateOf<Declaration>>>)
+      | Subgraph,
     options: NodeOptions = {},
   ): this {
     if (typeof name !== "string" || ["", START, END].includes(name) || this.#nodes.has(name)) {
       throw invalidGraph(`the node name "${name}" is taken, or is not a name`, "Give each node a name of its own.");
     }
     if (typeof body !== "function" && !(body instanceof Graph)) {
-      throw invalidGraph(`the node "${name}" is neither a function nor a compiled graph`, "Call compile() on a subgraph.");
+      throw invalidGraph(
+        `the node "${name}" is neither a function nor a compiled graph`,
+        "Call compile() on a subgraph.",
+      );
     }
     this.#nodes.set(name, { name, body: body as Node["body"], options });
     return this;
@@ -126,7 +134,11 @@ export class StateGraph<const Declaration extends StateDeclaration> {
       edges,
       options,
     });
-    const functions = callbacks(nodes.map(({ body }) => body), edges.map(({ router }) => router), this.#state);
+    const functions = callbacks(
+      nodes.map(({ body }) => body),
+      edges.map(({ router }) => router),
+      this.#state,
+    );
     const build = (inherited?: Hub) => {
       const own = hub ?? inherited;
       const core = own?.core;
@@ -143,7 +155,8 @@ function outlineOf(nodes: Node[], edges: Edge[]): Outline {
   const arrows: Outline["arrows"] = [];
   for (const { from, to, router, targets } of edges) {
     const kind = router ? "choice" : Array.isArray(from) ? "join" : "edge";
-    for (const source of [from].flat()) for (const target of targets ?? [to]) arrows.push({ from: source, to: target, kind });
+    for (const source of [from].flat())
+      for (const target of targets ?? [to]) arrows.push({ from: source, to: target, kind });
   }
   for (const { name: from, options } of nodes) {
     for (const to of options.ends ?? []) arrows.push({ from, to, kind: "choice" });

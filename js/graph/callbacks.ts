@@ -26,7 +26,9 @@ export function callbacks(nodes: unknown[], routers: (Router | undefined)[], red
         const value = (nodes[index] as NodeFunction)(parse(input), attempt);
         if (!isPromise(value)) return output(value);
         later = true;
-        const finished = Promise.resolve(value).then(output).finally(() => attempt.end(false));
+        const finished = Promise.resolve(value)
+          .then(output)
+          .finally(() => attempt.end(false));
         return job(finished, () => attempt.end(true));
       } finally {
         if (!later) attempt.end(false);

@@ -6,7 +6,16 @@ import { abortedBefore } from "../signal.ts";
 import { memoryStore } from "../stores/memory.ts";
 import type { Store } from "../stores/store.ts";
 import { mermaid, type Outline } from "./outline.ts";
-import type { HistoryEntry, InputOptions, Run, RunEvent, RunOptions, StreamOptions, ThreadInfo, ThreadState } from "./run.ts";
+import type {
+  HistoryEntry,
+  InputOptions,
+  Run,
+  RunEvent,
+  RunOptions,
+  StreamOptions,
+  ThreadInfo,
+  ThreadState,
+} from "./run.ts";
 
 type OnThread = { thread: string };
 /** By interrupt id. */
@@ -45,7 +54,10 @@ export class Graph<State, Input = Partial<State>, Update = Input, Summary = unkn
   }
 
   /** Like {@link resume}, as events. */
-  streamResume(answers: Answers, options: RunOptions & OnThread & StreamOptions): AsyncGenerator<RunEvent<State, Summary>, void> {
+  streamResume(
+    answers: Answers,
+    options: RunOptions & OnThread & StreamOptions,
+  ): AsyncGenerator<RunEvent<State, Summary>, void> {
     return this.#stream({ resume: answers ?? {} }, options);
   }
 

@@ -21,7 +21,10 @@ export function checkOutline({ nodes, arrows }: Outline): void {
   for (const { from, to = END } of arrows) {
     const unknown = from !== START && !known.has(from) ? from : to !== END && !known.has(to) ? to : undefined;
     if (unknown !== undefined) {
-      throw invalidGraph(`there is no node ${quoted([unknown])}; the nodes are ${quoted(nodes)}`, "Add it, or correct the edge.");
+      throw invalidGraph(
+        `there is no node ${quoted([unknown])}; the nodes are ${quoted(nodes)}`,
+        "Add it, or correct the edge.",
+      );
     }
   }
   const leaving = Map.groupBy(arrows, (arrow) => arrow.from);
@@ -51,7 +54,9 @@ export function mermaid({ nodes, arrows }: Outline): string {
     ...nodes.map((name) => `${ids.get(name)}["${label(name)}"]`),
     `${END}([END])`,
     ...arrows.flatMap(({ from, to, kind }) =>
-      (to === undefined ? [...nodes, END] : [to]).map((target) => `${ids.get(from)} ${ARROWS[kind]} ${ids.get(target)}`),
+      (to === undefined ? [...nodes, END] : [to]).map(
+        (target) => `${ids.get(from)} ${ARROWS[kind]} ${ids.get(target)}`,
+      ),
     ),
     ...nodes.filter((name) => !leaving.has(name)).map((name) => `${ids.get(name)} --> ${END}`),
   ];

@@ -32,7 +32,11 @@ export function spawnChild(json: string): Child {
 /** Kills a group when its pipe from this process closes, which happens however this process ends, even by SIGKILL. */
 function watchdog(group: number): () => void {
   const script = 'read _; kill -s KILL -- "-$0"';
-  const dog = spawnPlain("/bin/sh", ["-c", script, String(group)], { detached: true, env: {}, stdio: ["pipe", "ignore", "ignore"] });
+  const dog = spawnPlain("/bin/sh", ["-c", script, String(group)], {
+    detached: true,
+    env: {},
+    stdio: ["pipe", "ignore", "ignore"],
+  });
   dog.on("error", () => {}).unref();
   (dog.stdin as Socket).unref();
   return () => dog.kill("SIGKILL");

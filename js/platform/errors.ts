@@ -30,6 +30,11 @@ export function reviveError(json: string, thrown: unknown): WaypostError {
 }
 
 /** An empty hint is left for the core to fill in from the code. */
-export function transportError(code: "unreachable" | "connection_lost", message: string, unsent: boolean, hint?: string) {
+export function transportError(
+  code: "unreachable" | "connection_lost",
+  message: string,
+  unsent: boolean,
+  hint?: string,
+) {
   return new WaypostError({ code, message, hint: hint ?? "", data: { unsent } });
 }

@@ -34,7 +34,11 @@ class Exchange implements Source {
       this.#pending = false;
       // An app's own `fetch` may ignore the signal.
       if (signal.aborted) void this.close();
-      return JSON.stringify({ status: response.status, url: response.url, headers: Object.fromEntries(response.headers) });
+      return JSON.stringify({
+        status: response.status,
+        url: response.url,
+        headers: Object.fromEntries(response.headers),
+      });
     } catch (thrown) {
       throw this.#failure(thrown);
     }

@@ -28,7 +28,13 @@ function prepare(text: string): Prepared {
     }
   }
   const dialect = String(schema.$schema);
-  const draft = /draft-04/.test(dialect) ? "4" : /draft-0[67]/.test(dialect) ? "7" : /2019-09/.test(dialect) ? "2019-09" : "2020-12";
+  const draft = /draft-04/.test(dialect)
+    ? "4"
+    : /draft-0[67]/.test(dialect)
+      ? "7"
+      : /2019-09/.test(dialect)
+        ? "2019-09"
+        : "2020-12";
   if (prepared.size >= MAX_PREPARED) prepared.clear();
   prepared.set(text, { schema, draft, lookup });
   return { schema, draft, lookup };

@@ -10,7 +10,12 @@ export async function storeList(store: Store, prefix: string, after: string | un
   return (await store.list(prefix, { after, limit })).flat();
 }
 
-export async function storeCommit(store: Store, expect: [string, string | null][], put: [string, string][], keys: string[]) {
+export async function storeCommit(
+  store: Store,
+  expect: [string, string | null][],
+  put: [string, string][],
+  keys: string[],
+) {
   const applied = await store.commit({ expect, put, delete: keys });
   if (typeof applied !== "boolean") throw new TypeError("commit() must resolve to true or false");
   return applied;

@@ -41,7 +41,10 @@ export function indexedDbStore(name: string): Store {
       const { first, end } = keyRange(prefix, after);
       if (first >= end || limit === 0) return [];
       const [entries, range] = [await table("readonly"), IDBKeyRange.bound(first, end, false, true)];
-      const [keys, values] = await Promise.all([result(entries.getAllKeys(range, limit)), result(entries.getAll(range, limit))]);
+      const [keys, values] = await Promise.all([
+        result(entries.getAllKeys(range, limit)),
+        result(entries.getAll(range, limit)),
+      ]);
       return keys.map((key, index) => [key as string, values[index]]);
     },
 

@@ -15,7 +15,12 @@ export function sqlStore({ query, transaction }: SyncDatabase): Store {
 
     async list(prefix, { after, limit = -1 } = {}) {
       const { first, end } = keyRange(prefix, after);
-      const rows = query("SELECT key, value FROM waypost WHERE key >= ? AND key < ? ORDER BY key LIMIT ?", first, end, limit);
+      const rows = query(
+        "SELECT key, value FROM waypost WHERE key >= ? AND key < ? ORDER BY key LIMIT ?",
+        first,
+        end,
+        limit,
+      );
       return rows.map(({ key, value }) => [key as string, value as string]);
     },
 

@@ -20,7 +20,7 @@ if (toolCalls) {
   for (const { name, arguments: args } of toolCalls) await call(name, args);
 } else if (scenario === "json-schema-2020-12-preservation") {
   await call("json_schema_echo", { schema: tools.find(({ name }) => name === "json_schema_2020_12_tool").inputSchema });
-} else {
+} else if (scenario !== "json-schema-ref-no-deref") {
   await Promise.all(tools.map(({ name }) => hub.call(name, name === "add_numbers" ? { a: 2, b: 3 } : {})));
 }
 if (scenario === "http-standard-headers") {

@@ -25,7 +25,8 @@ async function killInsideSecondWrite(t, begin, perform) {
   assert.equal((await graph("invoke", {}, on)).code, "thread_interrupted");
   const [unknown] = (await graph("resume", {}, on)).interrupts;
   assert.deepEqual([unknown.kind, unknown.tool, unknown.arguments], ["outcome_unknown", "s__write", { n: 2 }]);
-  const [review] = (await graph("resume", { [unknown.id]: { action: "result", result: text("it ran") } }, on)).interrupts;
+  const [review] = (await graph("resume", { [unknown.id]: { action: "result", result: text("it ran") } }, on))
+    .interrupts;
   const { status, state } = await graph("resume", { [review.id]: "yes" }, on);
   assert.deepEqual([status, state.log], ["done", ['write {"n":1}', "it ran", "yes"]]);
   assert.equal(server.count("tools/call"), 2);

@@ -31,10 +31,19 @@ for (const [runtime, start] of Object.entries(RUNTIMES)) {
       const { events } = await run("agent", { config: { ...examples.config, model: model.config }, prompt });
       const of = (type) => events.filter((event) => event.type === type);
       assert.equal(readFileSync(join(folder, "notes/today.md"), "utf8"), "7 orders\n");
-      assert.deepEqual(of("tool_end").map(({ tool }) => tool), ["orders__count", "notes__append"]);
-      assert.deepEqual(of("token").map(({ text }) => text), ["I", " noted", " 7", " orders."]);
+      assert.deepEqual(
+        of("tool_end").map(({ tool }) => tool),
+        ["orders__count", "notes__append"],
+      );
+      assert.deepEqual(
+        of("token").map(({ text }) => text),
+        ["I", " noted", " 7", " orders."],
+      );
       const { type, status, text, usage } = events.at(-1);
-      assert.deepEqual([type, status, text, usage], ["end", "done", "I noted 7 orders.", { inputTokens: 30, outputTokens: 6 }]);
+      assert.deepEqual(
+        [type, status, text, usage],
+        ["end", "done", "I noted 7 orders.", { inputTokens: 30, outputTokens: 6 }],
+      );
       const offered = model.requests[0].tools.map((tool) => tool.function.name);
       assert.deepEqual(offered, ["orders__count", "orders__search", "notes__append", "notes__search"]);
     });
@@ -53,7 +62,10 @@ for (const [runtime, start] of Object.entries(RUNTIMES)) {
 
     await t.test("a bad URL, a dead server and an unknown tool are each named", async (t) => {
       const bad = await run("call", { config: one({ url: "example.com/mcp" }) });
-      assert.deepEqual([bad.isWaypostError, bad.code, bad.message], [true, "invalid_config", "mcpServers.s.url is not a valid URL"]);
+      assert.deepEqual(
+        [bad.isWaypostError, bad.code, bad.message],
+        [true, "invalid_config", "mcpServers.s.url is not a valid URL"],
+      );
       const config = { mcpServers: { dead: { url: DEAD }, s: { url: (await fakeServer(t)).url } } };
       const { names, status, result } = await run("call", { config, tool: "s__raed" });
       assert.deepEqual([names, status.s.state, status.dead.state], [["s__read", "s__write"], "ready", "down"]);
@@ -66,9 +78,15 @@ for (const [runtime, start] of Object.entries(RUNTIMES)) {
     await t.test("a secret header does not follow a redirect to another origin", async (t) => {
       const target = await fakeServer(t);
       const first = await fakeServer(t, { on: (x) => x.http(307, "", { location: target.url }) });
-      const { status } = await run("call", { config: one({ url: first.url, headers: { "X-Key": "secret" } }), tool: "s__read" });
+      const { status } = await run("call", {
+        config: one({ url: first.url, headers: { "X-Key": "secret" } }),
+        tool: "s__read",
+      });
       assert.equal(first.seen[0].headers["x-key"], "secret");
-      assert.deepEqual(target.seen.filter(({ headers }) => headers["x-key"]), []);
+      assert.deepEqual(
+        target.seen.filter(({ headers }) => headers["x-key"]),
+        [],
+      );
       if (runtime === "chromium") assert.match(status.s.error.message, /browser does not show where/);
       else assert.equal(status.s.state, "ready");
     });
@@ -79,7 +97,10 @@ for (const [runtime, start] of Object.entries(RUNTIMES)) {
       await call(0);
       server.sessions.clear();
       const numbers = [...Array(50).keys()];
-      assert.deepEqual(await Promise.all(numbers.map(call)), numbers.map((n) => text(`write {"n":${n}}`)));
+      assert.deepEqual(
+        await Promise.all(numbers.map(call)),
+        numbers.map((n) => text(`write {"n":${n}}`)),
+      );
       assert.deepEqual([server.ran.length, server.count("initialize")], [51, 2]);
     });
 

@@ -17,6 +17,6 @@ export default {
   async fetch(request, env) {
     const name = new URL(request.url).pathname.slice(1);
     if (name === "durableContract") return Response.json(await env.STORES.getByName("store").contract());
-    return Response.json(await scenarios[name](await request.json()));
+    return Response.json(await { ...scenarios }[name](await request.json()));
   },
 };

@@ -34,7 +34,9 @@ fn chunked(bytes: &[u8], random: &mut Rng) -> Vec<Vec<u8>> {
 fn framed(messages: &[String], random: &mut Rng) -> String {
     let mut stream = random.choice(["", "\u{feff}"]).unwrap().to_owned();
     for message in messages {
-        stream += random.choice(["", ": ping\n", "event: message\n", "id: 7\ndata:\n\n", "event: other\ndata: x\n\n"]).unwrap();
+        stream += random
+            .choice(["", ": ping\n", "event: message\n", "id: 7\ndata:\n\n", "event: other\ndata: x\n\n"])
+            .unwrap();
         let field = random.choice(["data:", "data: "]).unwrap();
         let spread = if random.bool() { message.replace(",\"", &format!(",\n{field}\"")) } else { message.clone() };
         stream.extend([field, &spread, "\n\n"]);

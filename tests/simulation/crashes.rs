@@ -11,7 +11,9 @@ use futures::{FutureExt, future};
 use waypost::{
     agent::{Call, agent_graph},
     error::{Code, Result},
-    graph::{Body, Builder, Context, Graph, NodeOptions, Output, Reducer, Run, RunOptions, START, Settings, Start, Target},
+    graph::{
+        Body, Builder, Context, Graph, NodeOptions, Output, Reducer, Run, RunOptions, START, Settings, Start, Target,
+    },
     host::{Clock, Host, Request, Store},
     hub::Hub,
     json::{Fields, Json},
@@ -169,7 +171,9 @@ fn flow(world: &Rc<World>, hub: &Rc<Hub>) -> Rc<Graph> {
     outer
         .node("nested", NodeOptions::default(), Body::Subgraph(inner.build(Settings::default()).unwrap()))
         .edge(START, "nested")
-        .router(START, None, |_| future::ok(["a", "b"].map(|id| Target::send("branch", Json::of(id))).into()).boxed_local())
+        .router(START, None, |_| {
+            future::ok(["a", "b"].map(|id| Target::send("branch", Json::of(id))).into()).boxed_local()
+        })
         .join(&["branch".into(), "nested".into()], "last");
     outer.build(Settings::default()).unwrap()
 }
@@ -207,11 +211,14 @@ fn schedule(world: &Rc<World>, job: Job, seed: u64, troubles: &[(u64, f64)], aft
     let mut crashes = 0;
     for (index, (boundary, fault_rate)) in troubles.iter().chain(&[(NEVER, 0.0); 2]).enumerate() {
         let network = world.clone();
-        let sim = Sim::new(seed * 16 + index as u64, world.now.get(), Rc::new(move |request, _| network.reply(request)));
+        let sim =
+            Sim::new(seed * 16 + index as u64, world.now.get(), Rc::new(move |request, _| network.reply(request)));
         let sim = sim.troubled(*boundary, *fault_rate);
         match sim.run(drive(world.clone(), sim.clone(), job)) {
             Some(Ok(state)) => return (state, crashes),
-            Some(Err(error)) => assert!(*fault_rate > 0.0 && error.code != Code::ThreadDamaged, "seed {seed}: {error:?}"),
+            Some(Err(error)) => {
+                assert!(*fault_rate > 0.0 && error.code != Code::ThreadDamaged, "seed {seed}: {error:?}")
+            }
             None => {
                 crashes += 1;
                 after_crash(world);

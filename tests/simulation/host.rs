@@ -18,7 +18,8 @@ use waypost::{
     error,
     error::{Delivery, Result},
     host::{
-        Budget, Clock, Command, Http, Pipes, Process, Random, Request, Response, Schemas, Tasks, Url, Urls, Verdict, Work,
+        Budget, Clock, Command, Http, Pipes, Process, Random, Request, Response, Schemas, Tasks, Url, Urls, Verdict,
+        Work,
     },
     hub::{Config, Hub},
     json::Json,
@@ -160,6 +161,10 @@ impl Urls for Sim {
 impl Clock for Sim {
     fn now(&self) -> u64 {
         self.0.now.get()
+    }
+
+    fn parse_date(&self, _: &str) -> Option<u64> {
+        None
     }
 
     fn sleep(&self, ms: u64) -> LocalBoxFuture<'static, ()> {

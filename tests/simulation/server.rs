@@ -11,7 +11,8 @@ use crate::host::{Reply, json};
 pub const CONFIG: &str = r#"{ "mcpServers": { "db": { "url": "http://db/mcp" } } }"#;
 
 const DISCOVERY: &str = r#"{ "supportedVersions": ["2026-07-28"], "capabilities": { "tools": {} } }"#;
-const TOOLS: &str = r#"{ "tools": [{ "name": "read", "annotations": { "readOnlyHint": true } }, { "name": "write" }] }"#;
+const TOOLS: &str =
+    r#"{ "tools": [{ "name": "read", "annotations": { "readOnlyHint": true } }, { "name": "write" }] }"#;
 
 pub fn ok(content_type: &str, chunks: Vec<Vec<u8>>) -> Reply {
     Reply { status: 200, headers: vec![("content-type", content_type.into())], chunks, delay_ms: 0 }

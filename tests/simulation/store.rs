@@ -15,7 +15,10 @@ pub struct SimStore(pub Sim, pub Disk);
 
 impl SimStore {
     /// A fault after the operation leaves it applied.
-    fn access<T: 'static>(&self, operation: impl FnOnce(&mut BTreeMap<String, String>) -> T + 'static) -> Work<'static, T> {
+    fn access<T: 'static>(
+        &self,
+        operation: impl FnOnce(&mut BTreeMap<String, String>) -> T + 'static,
+    ) -> Work<'static, T> {
         let (sim, disk) = (self.0.clone(), self.1.clone());
         let failed = || error!(StoreFailed, "the disk failed");
         Box::pin(async move {

@@ -4,7 +4,12 @@ import { chromium } from "playwright-core";
 import { serve } from "./common.mjs";
 import { file } from "./programs.mjs";
 
-const TYPES = { ".js": "text/javascript", ".mjs": "text/javascript", ".wasm": "application/wasm", ".html": "text/html" };
+const TYPES = {
+  ".js": "text/javascript",
+  ".mjs": "text/javascript",
+  ".wasm": "application/wasm",
+  ".html": "text/html",
+};
 const IMPORTS = { waypost: "/dist/browser.js", "waypost/testing": "/dist/testing.js" };
 const BLANK = `<!doctype html><script type="importmap">${JSON.stringify({ imports: IMPORTS })}</script>`;
 

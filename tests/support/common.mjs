@@ -10,11 +10,11 @@ import { connect, WaypostError } from "waypost";
 export const textOf = (result) => result.content.map((block) => block.text).join("");
 export const never = () => new Promise(() => {});
 
-export function scratch() {
-  const folder = mkdtempSync(join(tmpdir(), "waypost-"));
-  process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
-  return folder;
-}
+const SCRATCH = mkdtempSync(join(tmpdir(), "waypost-"));
+process.once("exit", () => rmSync(SCRATCH, { recursive: true, force: true }));
+
+/** An empty folder. */
+export const scratch = () => mkdtempSync(join(SCRATCH, "test-"));
 
 /** Waits for a truthy value. The test's own timeout is the only deadline. */
 export async function until(condition) {

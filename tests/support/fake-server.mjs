@@ -37,7 +37,10 @@ class Exchange {
 }
 
 /** `on` sees each exchange first, and returns something truthy if it has dealt with it. */
-export async function fakeServer(t, { version = "2026-07-28", tools = TOOLS, capabilities = { tools: {} }, on, cors = allowPages } = {}) {
+export async function fakeServer(
+  t,
+  { version = "2026-07-28", tools = TOOLS, capabilities = { tools: {} }, on, cors = allowPages } = {},
+) {
   const server = { version, tools, seen: [], sessions: new Set(), ran: [] };
   server.count = (method) => server.seen.filter((exchange) => exchange.method === method).length;
 
@@ -48,13 +51,15 @@ export async function fakeServer(t, { version = "2026-07-28", tools = TOOLS, cap
     if (modern && !x.headers["mcp-method"]) {
       return x.error(-32022, "Unsupported protocol version", { status: 400, data: { supported: [server.version] } });
     }
-    if (modern && x.method === "server/discover") return x.result({ supportedVersions: [server.version], capabilities });
+    if (modern && x.method === "server/discover")
+      return x.result({ supportedVersions: [server.version], capabilities });
     if (x.method === "initialize") {
       const session = crypto.randomUUID();
       server.sessions.add(session);
       return x.result({ protocolVersion: server.version, capabilities }, { "mcp-session-id": session });
     }
-    if (!modern && !server.sessions.has(x.headers["mcp-session-id"])) return x.http(x.headers["mcp-session-id"] ? 404 : 400);
+    if (!modern && !server.sessions.has(x.headers["mcp-session-id"]))
+      return x.http(x.headers["mcp-session-id"] ? 404 : 400);
     if (x.id === undefined || !x.method) return x.http(202);
     if (x.method === "tools/list") return x.result({ tools: server.tools });
     if (!x.tool) return x.error(-32601, "Method not found");

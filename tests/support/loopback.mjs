@@ -2,8 +2,9 @@
 
 import { Server } from "node:net";
 
-const { listen } = Server.prototype;
-Server.prototype.listen = function (...args) {
-  this.once("listening", () => console.log(`listening at http://127.0.0.1:${this.address().port}`));
-  return listen.call(this, 0, "127.0.0.1", ...args.filter((arg) => typeof arg === "function"));
+// Giving `listen` a host would make it asynchronous, and some callers read their port at once.
+const { _listen2: bind } = Server.prototype;
+Server.prototype._listen2 = function (_address, _port, _family, ...rest) {
+  bind.call(this, "127.0.0.1", 0, 4, ...rest);
+  console.log(`listening at http://127.0.0.1:${this.address().port}`);
 };

@@ -33,5 +33,7 @@ export function countThenNote(messages) {
   const results = messages.filter(({ role }) => role === "tool");
   if (results.length === 0) return [["orders__count", {}]];
   const { count } = JSON.parse(results[0].content);
-  return results.length === 1 ? [["notes__append", { name: "today", text: `${count} orders` }]] : `I noted ${count} orders.`;
+  return results.length === 1
+    ? [["notes__append", { name: "today", text: `${count} orders` }]]
+    : `I noted ${count} orders.`;
 }

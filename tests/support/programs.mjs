@@ -1,6 +1,6 @@
 // Servers that others wrote, as processes.
 
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 
 export const file = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
@@ -28,3 +28,6 @@ export async function startEverything(t, transport = "streamableHttp") {
   const origin = await startProgram(t, process.execPath, [...ON_LOOPBACK, officialServer("everything"), transport]);
   return `${origin}/${transport === "sse" ? "sse" : "mcp"}`;
 }
+
+/** A process that has ended but that nobody has collected does not count. */
+export const isRunning = (pid) => /^\s*[^Z\s]/.test(spawnSync("ps", ["-o", "stat=", "-p", `${pid}`]).stdout);

@@ -10,7 +10,14 @@ import { file } from "./programs.mjs";
 async function workerd(t) {
   const external = ["cloudflare:workers", "./waypost.wasm"];
   const entryPoints = [file("tests/runtimes/worker.mjs")];
-  const { outputFiles } = await build({ entryPoints, bundle: true, format: "esm", conditions: ["workerd"], external, write: false });
+  const { outputFiles } = await build({
+    entryPoints,
+    bundle: true,
+    format: "esm",
+    conditions: ["workerd"],
+    external,
+    write: false,
+  });
   const { origin, close } = await startWorkerd({
     compatibilityDate: "2026-12-01",
     modulesRoot: "/",
@@ -34,4 +41,4 @@ async function chromium(t) {
   return (name, input) => inPage(page, name, input);
 }
 
-export const RUNTIMES = { node: () => (name, input) => scenarios[name](input), workerd, chromium };
+export const RUNTIMES = { node: () => (name, input) => ({ ...scenarios })[name](input), workerd, chromium };

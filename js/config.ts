@@ -3,6 +3,10 @@ export interface Config extends SharedSettings {
   mcpServers: Record<string, ServerConfig>;
   /** Named groups of tools: server prefixes, or globs over full names. */
   routing?: Record<string, string[]>;
+  /** The address of a Worker's `/relay`, for servers that CORS keeps a page from. */
+  relay?: string;
+  /** Read by the Worker only. See `docs/cors.md`. */
+  worker?: { origins?: string[]; relay?: { targets?: string[]; public?: boolean } };
   /** The model of any agent that names none. */
   model?: ModelConfig;
   graphs?: Record<string, GraphDeclaration>;
@@ -26,6 +30,8 @@ export interface ServerConfig extends SharedSettings {
   url?: string;
   /** Sent to the URL's origin only. */
   headers?: Record<string, string>;
+  /** Needed only to change the defaults. `false` turns OAuth off. */
+  oauth?: OAuthConfig | boolean;
   /** Found by itself when left out. */
   type?: "http" | "sse" | "stdio";
   /** A program to start, in Node. */
@@ -49,6 +55,38 @@ export interface ServerConfig extends SharedSettings {
   trustAnnotations?: boolean;
   /** By the server's own tool names. */
   tools?: Record<string, { timeoutMs?: number; approval?: Approval; repeatable?: boolean }>;
+}
+
+/** See `docs/oauth.md`. */
+export interface OAuthConfig {
+  /** Default: `"authorization_code"`, in which a person logs in. */
+  grant?: "authorization_code" | "client_credentials" | "jwt_bearer" | "enterprise";
+  scopes?: string[];
+  /** The one authorization server to trust. Needed with any secret or key. */
+  issuer?: string;
+  clientId?: string;
+  clientSecret?: string;
+  /** For `private_key_jwt`: a PKCS #8 PEM, or a JWK. */
+  privateKey?: string | object;
+  /** Default: `"ES256"`. */
+  signingAlgorithm?: `${"ES" | "RS" | "PS"}${256 | 384 | 512}` | "EdDSA";
+  keyId?: string;
+  authMethod?: "none" | "client_secret_basic" | "client_secret_post" | "private_key_jwt";
+  /** The https address of the app's client metadata document. */
+  clientMetadataUrl?: string;
+  redirectUrl?: string;
+  /** In place of the one that the server publishes; `false` sends none. */
+  resource?: string | false;
+  authorizeParameters?: Record<string, string>;
+  /** Default: only if the server demands it. */
+  dpop?: boolean;
+  /** For a provider that supports PKCE and does not say so. */
+  assumePkce?: boolean;
+  /** The JWT for `jwt_bearer`, or the ID token for `enterprise`. */
+  assertion?: string;
+  idpTokenUrl?: string;
+  idpClientId?: string;
+  idpClientSecret?: string;
 }
 
 /** Which calls wait for a person. A tool with no annotations counts as destructive. */

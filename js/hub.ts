@@ -2,9 +2,11 @@ import type { Config } from "./config.ts";
 import { CoreHub, loadCore } from "./core.ts";
 import { type ErrorData, WaypostError } from "./error.ts";
 import { parse, stringify } from "./json.ts";
+import { finishRedirectLogin } from "./login.ts";
 import type * as mcp from "./mcp.ts";
 import { job } from "./platform/job.ts";
 import { abortedBefore } from "./signal.ts";
+import { memoryStore } from "./stores/memory.ts";
 import type { Store } from "./stores/store.ts";
 
 type Handler<Request, Answer> = (
@@ -13,13 +15,24 @@ type Handler<Request, Answer> = (
   about: { server: string; signal: AbortSignal },
 ) => Answer | Promise<Answer>;
 
+/** `user` is set on a view made by `hub.as`. */
+type ForUser<Value> = (about: { server: string; user?: string }) => Value | Promise<Value>;
+
 /** The live things that a config, being JSON, cannot hold. */
 export interface ConnectOptions {
   /** What `${NAME}` in the config reads. Default in Node: `process.env`. */
   env?: object;
   fetch?: typeof fetch;
-  /** The default store of the graphs and agents on this hub. */
+  /** Keeps logins, and is the default store of the graphs and agents on this hub. Default: memory. */
   store?: Store;
+  /** Where providers send the user back to after a login. */
+  redirectUrl?: string | URL;
+  /** Headers for each request to a server. An `Authorization` among them takes the place of OAuth. */
+  headers?: ForUser<Record<string, string> | undefined>;
+  /** The JWT for the `jwt_bearer` grant, or the user's ID token for the `enterprise` grant. */
+  assertion?: ForUser<string>;
+  /** The credential that the config's `relay` wants, unless it is public. */
+  relayToken?: string | (() => string | Promise<string>);
   onEvent?: (event: HubEvent) => void;
   /** Puts a server's question to the user. For a URL, resolve once the user has finished there. */
   onElicit?: Handler<mcp.ElicitRequest, mcp.ElicitResult>;
@@ -30,7 +43,7 @@ export interface ConnectOptions {
 }
 
 export interface ServerStatus {
-  state: "connecting" | "ready" | "down" | "closed";
+  state: "connecting" | "ready" | "login_required" | "down" | "closed";
   /** How many tools it has. */
   tools: number;
   error?: ErrorData;
@@ -40,6 +53,22 @@ export interface ServerStatus {
   capabilities?: Record<string, unknown>;
   instructions?: string;
 }
+
+/** What keeps this runtime from a server. See `docs/cors.md`. */
+export type Diagnosis = { relayed: boolean } & (
+  | { ok: true }
+  | {
+      ok: false;
+      problem: "unreachable" | "no_cors" | "header_refused" | "header_not_exposed" | "origin_refused" | "mixed_content";
+      /** The headers that are refused or not exposed. */
+      headers: string[];
+      message: string;
+      /** The response headers for the server to add. */
+      fix: Record<string, string>;
+      /** It was told from which requests got through, and not seen. */
+      inferred: boolean;
+    }
+);
 
 export type HubEvent =
   | { type: "state"; server: string; state: ServerStatus["state"]; error?: ErrorData }
@@ -85,18 +114,27 @@ function handler<Request>(handle: Handler<Request, unknown> | undefined) {
  */
 export async function connect(config: Config, options: ConnectOptions = {}): Promise<Hub> {
   const runtime = await loadCore();
-  const { roots } = options;
-  const core = new CoreHub(
-    { ...runtime, fetch: options.fetch },
-    stringify(config),
-    options.env ?? runtime.env,
-    listener(options.onEvent),
-    handler(options.onElicit),
-    handler(options.onSample),
-    handler(roots && (async (_, about) => ({ roots: Array.isArray(roots) ? roots : await roots(about) }))),
-  );
+  const { roots, headers, assertion, relayToken, redirectUrl } = options;
+  const forUser = (give?: ForUser<unknown>) =>
+    handler(give && ((about: object, { server }) => give({ ...about, server })));
+  const core = new CoreHub({ ...runtime, fetch: options.fetch }, stringify(config), {
+    env: options.env ?? runtime.env,
+    store: options.store ?? memoryStore(),
+    redirectUrl: redirectUrl && String(redirectUrl),
+    event: listener(options.onEvent),
+    elicit: handler(options.onElicit),
+    sample: handler(options.onSample),
+    roots: handler(roots && (async (_, about) => ({ roots: Array.isArray(roots) ? roots : await roots(about) }))),
+    headers: forUser(headers),
+    assertion: forUser(assertion),
+    relayToken: handler(relayToken ? () => (typeof relayToken === "string" ? relayToken : relayToken()) : undefined),
+  });
   const hub = new Hub(core, options.store);
   try {
+    if (runtime.pageOrigin && redirectUrl) {
+      const warn = ({ server, message }: WaypostError) => options.onEvent?.({ type: "warning", server, message });
+      await finishRedirectLogin(hub).catch(warn);
+    }
     await core.perform("connect", "{}", undefined);
   } catch (error) {
     await hub.close();
@@ -186,6 +224,26 @@ export class Hub {
   /** Suggestions for an argument of a prompt or a resource template. */
   complete(server: string, request: mcp.CompletionRequest, options?: CallOptions): Promise<mcp.Completion> {
     return this.#perform("complete", { ...request, server }, options);
+  }
+
+  /** Begins a login. Send the user to `url`; the provider sends them back to `redirectUrl`. */
+  login(server: string, options: { redirectUrl?: string } = {}): Promise<{ url: string }> {
+    return this.#perform("login", { ...options, server });
+  }
+
+  /** Finishes a login, given the whole address that the user came back to. Any hub on the same store can. */
+  finishLogin(callbackUrl: string | URL): Promise<{ server: string }> {
+    return this.#perform("finishLogin", { url: String(callbackUrl) });
+  }
+
+  /** Forgets the server's tokens, and revokes them if the provider can. */
+  async logout(server: string): Promise<void> {
+    await this.#perform("logout", { server });
+  }
+
+  /** Finds out, with harmless requests, whether the server can be reached directly, and if not why. */
+  diagnose(server: string): Promise<Diagnosis> {
+    return this.#perform("diagnose", { server });
   }
 
   /** Ends sessions, streams and child processes. Calls in flight reject. */

@@ -7,7 +7,16 @@ export { Command, END, Send, START } from "./graph/control.ts";
 export type { Graph } from "./graph/graph.ts";
 export type * from "./graph/run.ts";
 export type * from "./graph/state.ts";
-export { type CallOptions, type ConnectOptions, connect, type Hub, type HubEvent, type ServerStatus } from "./hub.ts";
+export {
+  type CallOptions,
+  type ConnectOptions,
+  connect,
+  type Diagnosis,
+  type Hub,
+  type HubEvent,
+  type ServerStatus,
+} from "./hub.ts";
+export { loginWithPopup, loginWithRedirect } from "./login.ts";
 export type * from "./mcp.ts";
 export { durableObjectStore } from "./stores/durable-object.ts";
 export { indexedDbStore } from "./stores/indexed-db.ts";

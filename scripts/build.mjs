@@ -59,6 +59,7 @@ export async function buildPackage() {
   rmSync(at("dist"), { recursive: true, force: true });
   mkdirSync(at("dist"));
   cpSync(at("js/generated/waypost.wasm"), at("dist/waypost.wasm"));
+  cpSync(at("js/callback.html"), at("dist/callback.html"));
   const entry = (runtime, more) => ({
     entryPoints: { [runtime]: "js/index.ts", ...more },
     alias: { "#entry": `./js/entries/${runtime}.ts` },
@@ -100,7 +101,14 @@ async function buildConsole() {
 
 export async function buildAll() {
   await buildPackage();
-  const glue = ["js/platform/*.ts", "js/stores/*.ts", "js/error.ts", "js/json.ts", "package-lock.json"];
+  const glue = [
+    "js/platform/*.ts",
+    "js/stores/*.ts",
+    "js/callback.html",
+    "js/error.ts",
+    "js/json.ts",
+    "package-lock.json",
+  ];
   await unlessFresh("build", [...RUST_SOURCES, ...glue], compileWorker);
   await buildConsole();
 }

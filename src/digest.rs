@@ -21,3 +21,7 @@ pub fn hex(bytes: &[u8]) -> String {
     }
     text
 }
+
+pub fn sha256(text: &str) -> [u8; 32] {
+    Sha256::digest(text).into()
+}

@@ -18,6 +18,7 @@ mod map;
 pub mod settings;
 
 pub mod agent;
+pub mod auth;
 pub mod graph;
 pub mod host;
 pub mod hub;

@@ -12,14 +12,28 @@ pub const MAX_MS: u64 = i32::MAX as u64;
 
 /// The values that must never be shown: credentials, and whatever a `${NAME}` stood for.
 #[derive(Default)]
-pub struct Secrets(RefCell<Vec<String>>);
+pub struct Secrets {
+    values: RefCell<Vec<String>>,
+    parent: Option<Rc<Secrets>>,
+}
 
 impl Secrets {
+    /// For one client's tokens, which come and go, so only the latest are kept.
+    pub fn passing(parent: &Rc<Self>) -> Rc<Self> {
+        Rc::new(Self { values: RefCell::default(), parent: Some(parent.clone()) })
+    }
+
     pub fn add(&self, value: &str) {
         // Hiding a short value, such as a port or a flag, would garble messages and protect nothing.
         const SHORTEST: usize = 8;
-        if value.len() >= SHORTEST && !self.0.borrow().iter().any(|known| known == value) {
-            self.0.borrow_mut().push(value.into());
+        const MAX_PASSING: usize = 64;
+        let mut values = self.values.borrow_mut();
+        if value.len() >= SHORTEST {
+            values.retain(|known| known != value);
+            values.push(value.into());
+        }
+        if self.parent.is_some() && values.len() > MAX_PASSING {
+            values.remove(0);
         }
     }
 
@@ -32,7 +46,8 @@ impl Secrets {
     }
 
     pub fn hide(&self, text: &str) -> String {
-        self.0.borrow().iter().fold(text.into(), |text: String, secret| text.replace(secret, "[hidden]"))
+        let text = self.parent.as_ref().map_or_else(|| text.into(), |parent| parent.hide(text));
+        self.values.borrow().iter().fold(text, |text: String, secret| text.replace(secret, "[hidden]"))
     }
 
     pub fn hide_in_json(&self, json: &Json) -> Json {

@@ -25,11 +25,17 @@ export interface Backend {
   graphs: string[];
   call(name: string, args: object): Promise<ToolResult>;
   run(graph: string, thread: string, start: Start): AsyncIterable<Event>;
+  login(server: string): Promise<{ url: string }>;
+  finishLogin(callbackUrl: string): Promise<unknown>;
+
   close(): void;
 }
 
+/** Shared by the page's hubs, so that a login lasts until the page is left. */
+const store = memoryStore();
+
 export async function inPage(config: Config): Promise<Backend> {
-  const hub = await connect(config, { store: memoryStore() });
+  const hub = await connect(config, { store, redirectUrl: new URL("oauth/callback", location.href) });
   return {
     tools: await hub.tools(),
     servers: hub.status(),
@@ -42,6 +48,9 @@ export async function inPage(config: Config): Promise<Backend> {
         ? graph.streamResume(start.resume, { thread })
         : graph.stream(start.input as never, { thread });
     },
+    login: (server) => hub.login(server),
+    finishLogin: (url) => hub.finishLogin(url),
+
     close: () => void hub.close(),
   };
 }
@@ -73,6 +82,9 @@ export async function onWorker(token: string): Promise<Backend> {
         yield event;
       }
     },
+    login: (server) => json(`servers/${encodeURIComponent(server)}/login`, {}),
+    finishLogin: (url) => json("login/finish", { url }),
+
     close() {},
   };
 }

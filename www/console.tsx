@@ -36,7 +36,7 @@ function Console() {
         {backend && (
           <>
             <h2>Servers</h2>
-            <Servers backend={backend} />
+            <Servers backend={backend} onLogin={() => setSettings({ ...settings })} />
             <h2>Tools</h2>
             {backend.tools.map((tool) => (
               <ToolCard key={tool.name} backend={backend} tool={tool} />

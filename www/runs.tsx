@@ -12,6 +12,7 @@ interface Line {
 /** The answers that a button can give. */
 const CHOICES: Partial<Record<Interrupt["kind"], Record<string, object>>> = {
   approval: { Approve: { approved: true }, Refuse: { approved: false } },
+  login: { "I have logged in": {} },
   elicitation: { Decline: { action: "decline" } },
   outcome_unknown: { "Send again": { action: "retry" }, "Count as failed": { action: "fail" } },
 };

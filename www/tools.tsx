@@ -1,9 +1,10 @@
 import { useState } from "preact/hooks";
-import type { Tool, ToolResult } from "waypost";
+import { loginWithPopup, type Tool, type ToolResult } from "waypost";
 import type { Backend } from "./backend.ts";
 import { Problem } from "./problem.tsx";
 
-export function Servers({ backend }: { backend: Backend }) {
+export function Servers({ backend, onLogin }: { backend: Backend; onLogin(): void }) {
+  const [failure, setFailure] = useState<unknown>();
   const servers = Object.entries(backend.servers);
   if (servers.length === 0) return <p class="quiet">The config names no servers.</p>;
   return (
@@ -12,7 +13,12 @@ export function Servers({ backend }: { backend: Backend }) {
         <li key={name}>
           <b>{name}</b> <span class={state}>{state}</span>{" "}
           <span class="quiet">{protocolVersion && `${protocolVersion}, ${tools} tools`}</span>
-          <Problem error={error} />
+          {state === "login_required" && (
+            <button type="button" onClick={() => loginWithPopup(backend, name).then(onLogin, setFailure)}>
+              Log in
+            </button>
+          )}
+          <Problem error={state === "login_required" ? failure : error} />{" "}
         </li>
       ))}
     </ul>

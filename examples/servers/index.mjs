@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { startContacts } from "./contacts.mjs";
 import { startNotes } from "./notes.mjs";
 import { startOrders } from "./orders.mjs";
 
@@ -23,14 +24,16 @@ const countOrders = {
 export async function startExamples(folder) {
   const notes = await startNotes(join(folder, "notes"));
   const orders = await startOrders(join(folder, "orders.db"));
+  const contacts = await startContacts();
   return {
     config: {
-      mcpServers: { orders: { url: orders.url }, notes: { url: notes.url } },
+      mcpServers: { orders: { url: orders.url }, notes: { url: notes.url }, contacts: { url: contacts.url } },
       graphs: { "count-orders": countOrders },
     },
     close() {
       orders.close();
       notes.close();
+      contacts.close();
     },
   };
 }

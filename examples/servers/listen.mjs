@@ -5,8 +5,10 @@ import { toNodeHandler } from "@modelcontextprotocol/node";
 const LOOPBACK = /^(http:\/\/)?(127\.0\.0\.1|localhost)(:\d+)?$/;
 
 /** Serves `fetch` on loopback, to programs and to pages that are themselves served from loopback. */
-export async function listen(fetch, port = 0) {
-  const handle = toNodeHandler({ fetch });
+export const listen = (fetch) => listenWith(toNodeHandler({ fetch }));
+
+/** The same, for a handler of Node's own kind. */
+export async function listenWith(handle) {
   const server = createServer((request, response) => {
     const { host, origin } = request.headers;
     if (!LOOPBACK.test(host) || (origin && !LOOPBACK.test(origin))) return response.writeHead(403).end();
@@ -19,7 +21,7 @@ export async function listen(fetch, port = 0) {
     response.setHeader("access-control-allow-headers", request.headers["access-control-request-headers"] ?? "");
     response.writeHead(204).end();
   });
-  await once(server.listen(port, "127.0.0.1"), "listening");
+  await once(server.listen(0, "127.0.0.1"), "listening");
   const origin = `http://127.0.0.1:${server.address().port}`;
   return { origin, url: `${origin}/mcp`, close: () => server.close().closeAllConnections() };
 }

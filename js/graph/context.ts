@@ -27,7 +27,10 @@ export interface NodeContext {
 
 const never = () => new Promise<never>(() => {});
 
-/** One attempt of a node. The methods are bound, so that a node can take them apart. */
+/**
+ * One attempt of a node. The methods are bound, so that a node can take them apart.
+ * @internal
+ */
 export class Attempt implements NodeContext {
   #core: CoreContext | undefined;
   #cancelled = false;

@@ -12,6 +12,7 @@ export type Interrupt = Place & { id: string } & (
     | { kind: "input"; value: unknown }
     | { kind: "approval"; tool: string; arguments: Record<string, unknown> }
     | { kind: "elicitation"; server: string; tool: string; request: ElicitRequest }
+    | { kind: "login"; server: string; tool?: string }
     | { kind: "outcome_unknown"; tool: string; arguments: Record<string, unknown>; cause?: string }
   );
 

@@ -10,7 +10,7 @@ interface Head {
   method: string;
   url: string;
   headers: [string, string][];
-  follow: boolean;
+  mode: "manual" | "follow" | "opaque";
 }
 
 class Exchange implements Source {
@@ -25,11 +25,11 @@ class Exchange implements Source {
     this.head = this.#send(send, head, body);
   }
 
-  async #send(send: typeof fetch, { method, url, headers, follow }: Head, body: string | undefined) {
+  async #send(send: typeof fetch, { method, url, headers, mode }: Head, body: string | undefined) {
     try {
-      const redirect = follow ? "follow" : "manual";
+      const how: RequestInit = mode === "opaque" ? { mode: "no-cors" } : { redirect: mode };
       const { signal } = this.#abort;
-      const response = await send(url, { method, headers: Object.fromEntries(headers), body, redirect, signal });
+      const response = await send(url, { method, headers: Object.fromEntries(headers), body, signal, ...how });
       this.#reader = response.body?.getReader();
       this.#pending = false;
       // An app's own `fetch` may ignore the signal.
@@ -79,5 +79,5 @@ export function parseUrl(text: string, base: string | undefined): string | undef
   if (!URL.canParse(text, base)) return;
   const { href, origin, protocol, username, password } = new URL(text, base);
   if (protocol !== "http:" && protocol !== "https:") return;
-  return JSON.stringify({ href, origin, hasCredentials: Boolean(username || password) });
+  return JSON.stringify({ href: href.split("#")[0], origin, hasCredentials: Boolean(username || password) });
 }

@@ -4,6 +4,7 @@ export { describeError, reviveError } from "./errors.ts";
 export { exchange, parseUrl } from "./http.ts";
 export { timer, whenAborted } from "./job.ts";
 export { validate } from "./schema.ts";
+export { generateKey, signJwt } from "./signing.ts";
 export { storeCommit, storeGet, storeList } from "./store.ts";
 
 export function fillRandom(bytes: Uint8Array<ArrayBuffer>): void {

@@ -15,6 +15,8 @@ export interface Child extends Source {
 export interface Runtime {
   /** Whether streams and timers die with the request that made them. */
   requestScoped: boolean;
+  /** The origin that CORS judges, in a browser. */
+  pageOrigin?: string;
   keepAlive(task: Promise<unknown>): void;
   spawn(command: string): Child;
   /** Where `${NAME}` is looked up when `connect` is given no `env`. */

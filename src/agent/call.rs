@@ -66,11 +66,19 @@ impl Call {
                 };
                 match self.send(progress).await {
                     Err(error) if error.code == Code::OutcomeUnknown => cause = Some(error),
+                    Err(error) if error.code == Code::LoginRequired => return self.ask_for_login(&error).await,
                     outcome => return outcome,
                 }
             }
         }
         .boxed_local()
+    }
+
+    /// Pauses. An earlier answer did not help, so this is a new question.
+    async fn ask_for_login(&self, error: &Error) -> Result<Json> {
+        let details = object! { "server": error.server, "tool": self.tool };
+        _ = (0_u64..).find(|asked| self.effect.answer_or_ask(&asked.to_string(), "login", &details).is_none());
+        futures::future::pending().await
     }
 
     /// What a person says became of a write, or `None` if they want it sent again.
@@ -101,7 +109,7 @@ impl Call {
         };
         let _in_flight = self.effect.in_flight();
         match &outcome {
-            Err(error) if error.code == Code::OutcomeUnknown => return outcome,
+            Err(error) if matches!(error.code, Code::OutcomeUnknown | Code::LoginRequired) => return outcome,
             _ if self.chosen.is_none() => self.effect.finish(&outcome).await,
             _ => {}
         }
@@ -141,9 +149,15 @@ impl Call {
             if !entry.is_repeatable() && !pending.is_task() {
                 self.effect.intend().await;
             }
-            match self.hub.advance(entry, arguments, (&pending, &answers), &options).await? {
-                Stage::Done(result) => return Ok(result),
-                Stage::Pending(next) => pending = next,
+            match self.hub.advance(entry, arguments, (&pending, &answers), &options).await {
+                Ok(Stage::Done(result)) => return Ok(result),
+                Ok(Stage::Pending(next)) => pending = next,
+                Err(error) if error.code == Code::LoginRequired => {
+                    // It was turned away, which settles the intent; this round can be sent after the login.
+                    self.effect.progress(Json::of(&pending)).await;
+                    return Err(error);
+                }
+                Err(error) => return Err(error),
             }
             self.effect.progress(Json::of(&pending)).await;
         }

@@ -3,19 +3,20 @@
 use std::rc::Rc;
 
 use futures::FutureExt;
-use js_sys::{Function, Promise};
+use js_sys::{Function, Promise, Reflect};
 use wasm_bindgen::prelude::*;
 
 use super::{json_promise, options, promise, when_aborted};
 use crate::{
+    auth::Account,
     error::{Code, Result},
-    host::race,
+    host::{Handler, race},
     hub::{Config, Filter, Hub},
     json::Json,
-    mcp::{CallOptions, Handler, Handlers, Listener, Listing},
+    mcp::{CallOptions, Handlers, Listener, Listing},
     settings::{Setting, Variables},
     web::{
-        WebHost,
+        WebHost, WebStore,
         platform::{Job, Runtime, caught, json_of, string_member},
     },
 };
@@ -44,21 +45,29 @@ fn handler(function: Function) -> Handler {
 #[wasm_bindgen]
 impl CoreHub {
     #[wasm_bindgen(constructor)]
-    pub fn new(
-        runtime: Runtime,
-        config: String,
-        env: JsValue,
-        event: Option<Function>,
-        elicit: Option<Function>,
-        sample: Option<Function>,
-        roots: Option<Function>,
-    ) -> Result<CoreHub> {
+    pub fn new(runtime: Runtime, config: String, live: JsValue) -> Result<CoreHub> {
         let config = options("", config);
+        let member = |name: &str| Reflect::get(&live, &name.into()).unwrap_or_default();
+        let function = |name| member(name).dyn_into::<Function>().ok();
+        let env = member("env");
         let variables = Variables::new(move |name| string_member(&env, name));
         let host = WebHost::create(runtime, &config)?;
-        let [elicit, sample, roots] = [elicit, sample, roots].map(|function| function.map(handler));
-        let handlers = Handlers { event: event.map(listener), elicit, sample, roots };
-        let hub = Hub::new(host.clone(), Config::read(&config, &variables, &*host)?, &handlers);
+        let handler = |name| function(name).map(handler);
+        let handlers = Handlers {
+            event: function("event").map(listener),
+            elicit: handler("elicit"),
+            sample: handler("sample"),
+            roots: handler("roots"),
+            headers: handler("headers"),
+            relay_token: handler("relayToken"),
+        };
+        let account = Account {
+            store: Rc::new(WebStore(member("store"))),
+            user: String::new(),
+            redirect_url: member("redirectUrl").as_string(),
+            assertion: handler("assertion"),
+        };
+        let hub = Hub::new(host.clone(), Config::read(&config, &variables, &*host)?, &handlers, account);
         Ok(Self { hub, config, variables })
     }
 
@@ -112,6 +121,10 @@ async fn perform(hub: &Hub, method: &str, request: &Setting, progress: Option<Li
                 .await
                 .map(|()| Json::null());
         }
+        "login" => return Ok(object! { "url": client()?.login(request.get("redirectUrl").string()?).await? }.end()),
+        "finishLogin" => return Ok(object! { "server": hub.finish_login(&request.get("url").text()?).await? }.end()),
+        "logout" => return hub.logout(&request.get("server").text()?).await.map(|()| Json::null()),
+        "diagnose" => return client()?.diagnose().await,
         "resources" => Listing::Resources,
         "resourceTemplates" => Listing::ResourceTemplates,
         "prompts" => Listing::Prompts,

@@ -3,13 +3,13 @@
 use std::{cell::RefCell, rc::Rc};
 
 use js_sys::{JSON, Reflect};
-use sha2::{Digest, Sha256};
-use subtle::ConstantTimeEq;
 use wasm_bindgen::prelude::*;
-use worker::{Env, Request, console_warn};
+use worker::{Env, console_warn};
 
+use super::{relay, user::UserStore};
 use crate::{
     agent::{agent_graph, declared_graph},
+    auth::Account,
     error::Result,
     graph::Graph,
     hub::{Config, Hub},
@@ -24,6 +24,8 @@ use crate::{
 
 /// The name by which a run asks for the agent, and the default.
 pub const AGENT: &str = "agent";
+/// Threads and logins are per user, and the holder of `WAYPOST_TOKEN` is one.
+pub const TOKEN_USER: &str = "token";
 
 #[wasm_bindgen(raw_module = "../../js/platform/workerd.ts")]
 extern "C" {
@@ -37,6 +39,7 @@ thread_local! {
 
 pub struct App {
     pub hub: Rc<Hub>,
+    pub relay: relay::Rules,
     config: Setting,
     variables: Variables,
 }
@@ -58,6 +61,12 @@ impl App {
         let json = Json::parse(text.trim_start_matches('\u{feff}'));
         let config =
             Setting::new("", Some(json.map_err(|why| error!(InvalidConfig, "WAYPOST_CONFIG is not JSON: {why}"))?));
+        let account = Account {
+            store: Rc::new(UserStore::new(env, TOKEN_USER)),
+            user: TOKEN_USER.into(),
+            redirect_url: None,
+            assertion: None,
+        };
         let env = JsValue::from(env.clone());
         let variables = Variables::new(move |name| string_member(&env, name));
         let host = WebHost::create(worker_runtime(), &config)?;
@@ -67,8 +76,9 @@ impl App {
             }
         };
         let handlers = Handlers { event: Some(Rc::new(log_trouble)), ..Handlers::default() };
-        let hub = Hub::new(host.clone(), Config::read(&config, &variables, &*host)?, &handlers);
-        let app = Self { hub, config, variables };
+        let hub = Hub::new(host.clone(), Config::read(&config, &variables, &*host)?, &handlers, account);
+        let relay = relay::Rules::read(&config.get("worker"), &variables, &*host)?;
+        let app = Self { hub, relay, config, variables };
         // A mistake in any graph shows on the first request, not on the first run of that graph.
         app.graph_names()?.iter().try_for_each(|name| app.graph(name).map(|_| ()))?;
         Ok(app)
@@ -90,18 +100,4 @@ impl App {
         options.only("system route approval maxSteps maxRepeats leaseMs concurrency")?;
         agent_graph(&self.hub, &options, &self.config.get("model"), &self.variables)
     }
-}
-
-pub fn authenticate(request: &Request, env: &Env) -> Result<()> {
-    let expected = string_member(env, "WAYPOST_TOKEN").filter(|token| !token.trim().is_empty()).ok_or_else(|| {
-        error!(Unauthorized, "the secret WAYPOST_TOKEN is not set, so everyone is refused")
-            .hint("Set it with `wrangler secret put WAYPOST_TOKEN`.")
-    })?;
-    let header = request.headers().get("authorization").ok().flatten().unwrap_or_default();
-    let hint = "Send the Worker's WAYPOST_TOKEN as `Authorization: Bearer <token>`.";
-    let given = header.split_once(' ').filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-    let (_, given) = given.ok_or_else(|| error!(Unauthorized, "the request has no bearer token").hint(hint))?;
-    // Hashing first keeps the token's length out of the timing too.
-    let matches = Sha256::digest(given.trim())[..].ct_eq(&Sha256::digest(expected.trim())[..]);
-    if matches.into() { Ok(()) } else { Err(error!(Unauthorized, "the bearer token is wrong").hint(hint)) }
 }

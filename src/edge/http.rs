@@ -85,16 +85,16 @@ fn status_of(code: Code) -> u16 {
     use Code::*;
     match code {
         InvalidInput | InvalidUpdate | UnknownInterrupt => 400,
-        ToolDenied | ApprovalRequired | ApprovalRefused => 403,
+        ToolDenied | LoginRequired | RelayRefused | ApprovalRequired | ApprovalRefused => 403,
         NotFound | UnknownTool | UnknownServer | UnknownThread | UnknownGraph => 404,
         MethodNotAllowed => 405,
         ThreadBusy | ThreadInterrupted | ThreadExists | ThreadSealed | ThreadMismatch | LeaseLost | Aborted => 409,
         BodyTooLarge => 413,
         InvalidConfig | InvalidGraph | NameConflict | WriteConflict | NodeFailed | ThreadDamaged | ThreadTooNew
         | StoreFailed | HubClosed | Internal => 500,
-        Unreachable | ConnectionLost | HttpError | Unauthorized | RedirectRefused | ProtocolError
-        | UnsupportedVersion | SessionExpired | ServerError | Unsupported | InputRequired | InvalidOutput
-        | TaskCancelled | LimitExceeded | OutcomeUnknown | ModelError => 502,
+        Unreachable | OauthFailed | CorsBlocked | ConnectionLost | HttpError | Unauthorized | RedirectRefused
+        | ProtocolError | UnsupportedVersion | SessionExpired | ServerError | Unsupported | InputRequired
+        | InvalidOutput | TaskCancelled | LimitExceeded | OutcomeUnknown | ModelError => 502,
         Timeout => 504,
     }
 }

@@ -1,8 +1,13 @@
 //! The Worker: an HTTP API over the hub, with a Durable Object for each thread. `docs/worker.md` has the routes.
 
 mod app;
+mod caller;
 mod http;
+mod login;
+mod relay;
+mod storage;
 mod thread;
+mod user;
 
 use percent_encoding::percent_decode_str;
 use worker::{Context, Env, Method, Request, Response, event};
@@ -27,16 +32,24 @@ async fn fetch(request: Request, env: Env, _: Context) -> worker::Result<Respons
 
 async fn route(mut request: Request, env: &Env) -> Result<Response> {
     let path = request.path();
+    match path.as_str() {
+        "/relay" => return relay::serve(&request, env).await,
+        "/oauth/callback" => return login::callback_page(),
+        "/oauth/client.json" => return login::client_document(&request),
+        _ => {}
+    }
     let not_found = || error!(NotFound, "there is no such route");
     let route = path.strip_prefix("/api/v1/").ok_or_else(not_found)?;
-    if let Err(refusal) = app::authenticate(&request, env) {
+    if let Err(refusal) = caller::authenticate(&request, "authorization", env) {
         return http::challenge(&refusal);
     }
     let parts: Vec<_> = route.split('/').map(|part| percent_decode_str(part).decode_utf8_lossy()).collect();
     let parts: Vec<&str> = parts.iter().map(AsRef::as_ref).collect();
     let allowed = match parts[..] {
         ["servers" | "tools" | "graphs"] | ["threads", _] => Method::Get,
-        ["tools", _] | ["threads", _, "runs"] => Method::Post,
+        ["tools", _] | ["threads", _, "runs"] | ["servers", _, "login" | "logout"] | ["login", "finish"] => {
+            Method::Post
+        }
         _ => return Err(not_found()),
     };
     if request.method() != allowed {
@@ -46,6 +59,14 @@ async fn route(mut request: Request, env: &Env) -> Result<Response> {
     let hub = &app.hub;
     let reply = match parts[..] {
         ["threads", id, ..] => return thread::forward(&mut request, env, id).await,
+        ["servers", name, "login"] => {
+            object! { "url": hub.client(name)?.login(Some(login::callback_url(&request)?)).await? }.end()
+        }
+        ["servers", name, "logout"] => hub.logout(name).await.map(|()| Object::new().end())?,
+        ["login", "finish"] => {
+            let url = http::json_body(&mut request).await?.get("url").text().map_err(http::blame_caller)?;
+            object! { "server": hub.finish_login(&url).await? }.end()
+        }
         ["graphs"] => Json::of(&app.graph_names()?),
         ["tools", name] => {
             let body = http::json_body(&mut request).await?;

@@ -3,35 +3,22 @@
 use std::rc::Rc;
 
 use futures::{FutureExt, StreamExt, channel::oneshot, stream};
-use wasm_bindgen::prelude::*;
+
 use worker::{DurableObject, Env, Method, Request, RequestInit, Response, State, durable_object};
 
 use super::{
-    app::{AGENT, App},
-    http,
+    app::{AGENT, App, TOKEN_USER},
+    http, storage,
 };
 use crate::{
     error::Result,
     graph::{Run, RunOptions, Start, Threads, graph_name},
     host::{OnDrop, Store},
     json::Json,
-    web::WebStore,
 };
-
-/// Threads are per user, and the holder of `WAYPOST_TOKEN` is one.
-const TOKEN_USER: &str = "token";
-
-#[wasm_bindgen(raw_module = "../../js/stores/durable-object.ts")]
-extern "C" {
-    #[wasm_bindgen(js_name = durableObjectStore)]
-    fn durable_object_store(storage: &JsValue) -> JsValue;
-}
 
 /// Hands a request to its thread's object, which finds the id in the query.
 pub async fn forward(request: &mut Request, env: &Env, id: &str) -> Result<Response> {
-    let namespace = env
-        .durable_object("THREADS")
-        .map_err(|_| error!(InvalidConfig, "the Durable Object binding THREADS is missing"))?;
     let mut url = request.url()?;
     url.query_pairs_mut().clear().append_pair("thread", id);
     let mut init = RequestInit::new();
@@ -40,7 +27,7 @@ pub async fn forward(request: &mut Request, env: &Env, id: &str) -> Result<Respo
     if request.method() == Method::Post {
         init.with_body(Some(http::body_text(request).await?.into()));
     }
-    let object = namespace.id_from_name(&format!("{TOKEN_USER}/{id}"))?.get_stub()?;
+    let object = storage::object(env, "THREADS", &format!("{TOKEN_USER}/{id}"))?;
     Ok(object.fetch_with_request(Request::new_with_init(url.as_str(), &init)?).await?)
 }
 
@@ -52,7 +39,7 @@ pub struct WaypostThread {
 
 impl DurableObject for WaypostThread {
     fn new(state: State, env: Env) -> Self {
-        Self { env, store: Rc::new(WebStore(durable_object_store(state.storage().as_raw()))) }
+        Self { env, store: storage::store_of(&state) }
     }
 
     async fn fetch(&self, request: Request) -> worker::Result<Response> {

@@ -3,7 +3,6 @@
 use std::{hash::Hasher, rc::Rc};
 
 use fnv::FnvHasher;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 use super::{
     record::{FORMAT_VERSION, Record},
@@ -11,12 +10,12 @@ use super::{
 };
 use crate::{
     error::{Error, Result, excerpt},
-    host::{Change, Store},
+    host::{Change, Store, form},
     json::{Fields, Json},
 };
 
 pub const HEAD_PREFIX: &str = "thread/";
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+
 const MAX_ID_BYTES: usize = 256;
 /// Under 1 MB even in a store that keeps text as UTF-16.
 const SEGMENT_BYTES: usize = 480_000;
@@ -103,7 +102,7 @@ pub struct Log {
 }
 
 pub fn head_key(id: &str) -> String {
-    format!("{HEAD_PREFIX}{}", utf8_percent_encode(id, ESCAPED))
+    format!("{HEAD_PREFIX}{}", form::escape(id))
 }
 
 /// The name of the graph that a stored thread belongs to.
@@ -112,7 +111,7 @@ pub async fn graph_name(store: &Rc<dyn Store>, id: &str) -> Result<Option<String
 }
 
 pub fn id_of(head_key: &str) -> String {
-    percent_decode_str(head_key.strip_prefix(HEAD_PREFIX).unwrap_or(head_key)).decode_utf8_lossy().into_owned()
+    form::unescape(head_key.strip_prefix(HEAD_PREFIX).unwrap_or(head_key))
 }
 
 impl Log {
@@ -173,7 +172,7 @@ impl Log {
     }
 
     fn prefix(&self) -> String {
-        format!("log/{}/", utf8_percent_encode(&self.id, ESCAPED))
+        format!("log/{}/", form::escape(&self.id))
     }
 
     /// The log up to the head. A run elsewhere may have appended more, which is left unread.

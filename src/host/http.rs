@@ -1,9 +1,9 @@
-//! HTTP and URLs, as the web platform has them.
+//! HTTP, as the web platform has it.
 
 use super::{Budget, Bytes, Clock, Work};
 use crate::{
     error::Result,
-    settings::{Setting, Variables},
+    settings::{Secrets, Setting, Variables},
 };
 
 /// Names are lower case.
@@ -15,8 +15,17 @@ pub struct Request {
     pub url: String,
     pub headers: Headers,
     pub body: Option<String>,
-    /// Leave redirects to the platform, which would pass custom headers on to any origin.
-    pub follow_redirects: bool,
+    pub mode: Mode,
+}
+
+#[derive(Clone, Copy)]
+pub enum Mode {
+    /// A redirect comes back as the response.
+    Manual,
+    /// The platform follows redirects, and would pass custom headers on to any origin.
+    Follow,
+    /// A page's `no-cors`: it succeeds if the server answers at all, but shows nothing.
+    Opaque,
 }
 
 pub struct Response {
@@ -33,19 +42,9 @@ pub trait Http {
 
     /// The memory that all replies in flight share, if the host sets a bound.
     fn budget(&self) -> Option<Budget>;
-}
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Url {
-    pub href: String,
-    /// Safe to show, unlike a path or query, which may hold a key.
-    pub origin: String,
-    pub has_credentials: bool,
-}
-
-pub trait Urls {
-    /// Parses as the host's own `fetch` would. `None` unless the result is an http or https URL.
-    fn parse_url(&self, url: &str, base: Option<&Url>) -> Option<Url>;
+    /// The origin that CORS judges, in a browser.
+    fn page_origin(&self) -> Option<String>;
 }
 
 impl Response {
@@ -77,29 +76,26 @@ pub fn is_token(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&byte))
 }
 
-pub fn url_setting(setting: &Setting, variables: &Variables, urls: &dyn Urls) -> Result<Url> {
-    let text = setting.required(setting.expanded(variables)?)?;
-    match urls.parse_url(&text, None) {
-        Some(url) if url.has_credentials => {
-            Err(setting.mistake("holds a user name or password").hint("Send credentials in `headers` instead."))
-        }
-        Some(url) => Ok(url),
-        None => Err(setting.mistake("is not a valid URL").hint("Write it whole, starting with https:// or http://.")),
-    }
-}
-
 /// Checked here because `fetch` would refuse a bad header with a message that quotes its value.
 pub fn headers_setting(setting: &Setting, variables: &Variables) -> Result<Headers> {
+    read_headers(setting, &variables.secrets, &|value| value.expanded(variables))
+}
+
+pub fn read_headers(
+    setting: &Setting,
+    secrets: &Secrets,
+    text_of: &dyn Fn(&Setting) -> Result<Option<String>>,
+) -> Result<Headers> {
     let mut headers = Headers::new();
     for (name, setting) in setting.entries()? {
-        let value = setting.expanded(variables)?.unwrap_or_default().trim().to_owned();
+        let value = text_of(&setting)?.unwrap_or_default().trim().to_owned();
         if !is_token(&name) {
             return Err(setting.mistake("is not a valid header name"));
         }
         if !value.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\t')) {
             return Err(setting.mistake("has a line break or a character outside ASCII"));
         }
-        variables.secrets.add_if_credential(&name, &value);
+        secrets.add_if_credential(&name, &value);
         headers.push((name.to_ascii_lowercase(), value));
     }
     Ok(headers)

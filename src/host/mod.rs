@@ -3,23 +3,38 @@
 //! Dropping a future or a stream that a host gave out cancels the work behind it.
 
 mod body;
+pub(crate) mod form;
 mod http;
+pub(crate) mod relay;
 mod store;
+mod url;
 mod wait;
+
+use std::rc::Rc;
 
 use futures::{future::LocalBoxFuture, stream::LocalBoxStream};
 
 pub use body::{Budget, Event, EventStream, Reading};
-pub use http::{Headers, Http, Request, Response, Url, Urls};
-pub(crate) use http::{headers_setting, is_token, url_setting};
+pub use http::{Headers, Http, Mode, Request, Response};
+pub(crate) use http::{headers_setting, is_token, read_headers};
+pub use relay::Relay;
 pub use store::{Change, Store};
+pub(crate) use url::url_setting;
+pub use url::{Reach, Url, Urls};
 pub(crate) use wait::{Flight, Notify, OnDrop, backoff, race, side_by_side, timeout};
 pub use wait::{Signal, Work};
 
-use crate::{digest::hex, error::Result, json::Json};
+use crate::{
+    digest::hex,
+    error::Result,
+    json::{Json, Object},
+};
 
 /// Pieces of a body or a pipe, as they arrive.
 pub type Bytes = LocalBoxStream<'static, Result<Vec<u8>>>;
+
+/// A function of the app's, given a server's name and what is asked.
+pub type Handler = Rc<dyn Fn(&str, Json) -> Work<'static, Json>>;
 
 pub trait Clock {
     /// Milliseconds since 1970.
@@ -32,6 +47,13 @@ pub trait Clock {
 pub trait Random {
     /// Fills `bytes` from a source fit for secrets.
     fn fill(&self, bytes: &mut [u8]);
+}
+
+pub trait Signing {
+    /// A private JWK for ES256.
+    fn generate_key(&self) -> Work<'static, Json>;
+    /// `key` is a JWK or a PKCS #8 PEM that fits the header's `alg`.
+    fn sign_jwt(&self, key: &str, header: Object, claims: Object) -> Work<'static, String>;
 }
 
 pub trait Tasks {
@@ -74,9 +96,9 @@ pub trait Pipes {
     fn start(&self, command: &Command) -> Result<Box<dyn Process>>;
 }
 
-pub trait Host: Http + Urls + Clock + Random + Tasks + Schemas + Pipes {}
+pub trait Host: Http + Urls + Clock + Random + Signing + Tasks + Schemas + Pipes {}
 
-impl<T: Http + Urls + Clock + Random + Tasks + Schemas + Pipes> Host for T {}
+impl<T: Http + Urls + Clock + Random + Signing + Tasks + Schemas + Pipes> Host for T {}
 
 pub(crate) fn random_id(random: &dyn Random) -> String {
     let mut bytes = [0; 12];

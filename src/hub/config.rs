@@ -5,6 +5,7 @@ use super::{
     policy::{Route, ServerPolicy, ToolPolicy},
 };
 use crate::{
+    auth,
     error::{Error, Result},
     host::{Command, Host, headers_setting, url_setting},
     mcp::{Endpoint, Limits, Options, Timeouts, VERSIONS},
@@ -12,8 +13,8 @@ use crate::{
 };
 
 const ROOT_KEYS: &str =
-    "$schema mcpServers routing timeouts limits listen logLevel clientInfo model agent graphs worker";
-const SERVER_KEYS: &str = "url headers type transport command args env cwd disabled required prefix protocolVersion \
+    "$schema mcpServers routing relay timeouts limits listen logLevel clientInfo model agent graphs worker";
+const SERVER_KEYS: &str = "url headers oauth type transport command args env cwd disabled required prefix protocolVersion \
                            allow deny approval trustAnnotations tools timeouts limits listen logLevel clientInfo";
 /// A slip in one of these would quietly lift a restriction, so it is an error and not a warning.
 const POLICY_KEYS: [&str; 7] = ["allow", "deny", "approval", "trustAnnotations", "tools", "repeatable", "disabled"];
@@ -96,10 +97,19 @@ impl Reader<'_> {
             client_info.get("name").text()?;
             client_info.get("version").text()?;
         }
+        let (headers, oauth, relay) =
+            (headers_setting(&server.get("headers"), self.variables)?, server.get("oauth"), self.root.get("relay"));
+        let switch = oauth.json().and_then(|oauth| oauth.bool());
+        let oauth = if switch.is_some() { Setting::new("", None) } else { oauth };
+        let client_name = client_info.get("name").string()?.unwrap_or_else(|| "Waypost".into());
+        let oauth =
+            switch.unwrap_or(true).then(|| auth::Options::read(&oauth, &client_name, self.variables, self.host));
         Ok(Options {
             name: name.into(),
             endpoint: self.endpoint(server)?,
-            headers: headers_setting(&server.get("headers"), self.variables)?,
+            headers,
+            oauth: oauth.transpose()?,
+            relay: relay.is_set().then(|| url_setting(&relay, self.variables, self.host)).transpose()?,
             pinned_version: server.get("protocolVersion").choice(&VERSIONS.map(|version| (version, version)))?,
             client_info: client_info.json().unwrap_or_else(|| own_info.end()),
             listen: self.inherited(server, &["listen"]).flag()?,

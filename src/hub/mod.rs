@@ -18,7 +18,8 @@ pub use policy::Approval;
 
 use self::{catalog::Table, policy::Route, server::Server};
 use crate::{
-    error::{Result, excerpt, quoted},
+    auth::{Account, server_of_callback},
+    error::{Code, Result, excerpt, quoted},
     host::{Host, Work, side_by_side, timeout},
     json::{Json, Object},
     mcp::{Client, Handlers, Listing},
@@ -29,6 +30,7 @@ const REFRESH_PATIENCE_MS: u64 = 1000;
 
 pub struct Hub {
     pub host: Rc<dyn Host>,
+    account: Account,
     servers: Vec<Rc<Server>>,
     routes: Vec<(String, Route)>,
     /// Emptied when a server's tools change, and built again on the next use.
@@ -44,7 +46,7 @@ pub struct Filter {
 
 impl Hub {
     /// Makes no request yet.
-    pub fn new(host: Rc<dyn Host>, config: Config, handlers: &Handlers) -> Rc<Self> {
+    pub fn new(host: Rc<dyn Host>, config: Config, handlers: &Handlers, account: Account) -> Rc<Self> {
         if let Some(listener) = &handlers.event {
             for warning in &config.warnings {
                 listener(
@@ -54,11 +56,11 @@ impl Hub {
         }
         let table: Rc<RefCell<_>> = Rc::default();
         let server = |(options, policy)| {
-            let client = Client::new(host.clone(), options, handlers.clone());
+            let client = Client::new(host.clone(), options, handlers.clone(), account.clone());
             Server::new(host.clone(), client, policy, table.clone())
         };
         let servers = config.servers.into_iter().map(server).collect();
-        Rc::new(Self { host, servers, routes: config.routes, table })
+        Rc::new(Self { host, account, servers, routes: config.routes, table })
     }
 
     /// Tries, side by side, each server that has not been tried. Fails only for a `required` one.
@@ -67,7 +69,11 @@ impl Hub {
         let connect = |server: &Rc<Server>| -> Work<'static, ()> {
             let server = server.clone();
             async move {
-                server.ensure_listed().await.or_else(|error| if server.policy.required { Err(error) } else { Ok(()) })
+                // Without a hub there would be no way to log in.
+                let outcome = server.ensure_listed().await;
+                outcome.or_else(|error| {
+                    if server.policy.required && error.code != Code::LoginRequired { Err(error) } else { Ok(()) }
+                })
             }
             .boxed_local()
         };
@@ -124,6 +130,21 @@ impl Hub {
 
     pub fn client(&self, server: &str) -> Result<&Rc<Client>> {
         Ok(&self.server(server)?.client)
+    }
+
+    /// Gives the name of the server that the login was for.
+    pub async fn finish_login(&self, callback_url: &str) -> Result<String> {
+        let server = self.server(&server_of_callback(&self.account, callback_url).await?)?;
+        server.client.finish_login(callback_url).await?;
+        server.relist().await;
+        Ok(server.name().into())
+    }
+
+    pub async fn logout(&self, server: &str) -> Result<()> {
+        let server = self.server(server)?;
+        server.client.logout().await?;
+        server.relist().await;
+        Ok(())
     }
 
     pub fn check_route(&self, name: &str) -> Result<()> {

@@ -30,6 +30,7 @@ impl State {
         match self {
             Self::Connecting => "connecting",
             Self::Ready => "ready",
+            Self::Down(error) if error.code == Code::LoginRequired => "login_required",
             Self::Down(_) => "down",
             Self::Closed => "closed",
         }
@@ -132,6 +133,14 @@ impl Server {
         })
     }
 
+    /// After a login or a logout, when the old list may be someone else's.
+    pub async fn relist(&self) {
+        self.refreshing.landed(&*self.host).await;
+        self.entries.take();
+        self.table.take();
+        _ = self.refresh().await;
+    }
+
     /// Resolves when a refresh that was just started in the background has ended.
     pub async fn settled(&self) {
         self.host.sleep(0).await;
@@ -142,7 +151,10 @@ impl Server {
     pub fn observe(&self, failure: Option<&Error>) {
         match failure {
             None => self.enter(State::Ready),
-            Some(error) if error.code == Code::Unreachable || error.step.as_deref() == Some("connect") => {
+            Some(error)
+                if matches!(error.code, Code::Unreachable | Code::LoginRequired)
+                    || error.step.as_deref() == Some("connect") =>
+            {
                 self.due_at.set(self.due_at.get().min(self.host.now() + FIRST_RETRY_MS));
                 self.enter(State::Down(error.clone()));
             }

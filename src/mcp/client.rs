@@ -15,8 +15,9 @@ use super::{
     session::{Health, Request, Session},
 };
 use crate::{
+    auth::Account,
     error::{Code, Delivery, Error, Result},
-    host::{Flight, Host, Work, backoff, race, timeout},
+    host::{Flight, Headers, Host, Work, backoff, race, timeout},
     json::{Json, Object},
 };
 
@@ -35,9 +36,9 @@ pub struct Client {
 }
 
 impl Client {
-    pub fn new(host: Rc<dyn Host>, options: Options, handlers: Handlers) -> Rc<Self> {
+    pub fn new(host: Rc<dyn Host>, options: Options, handlers: Handlers, account: Account) -> Rc<Self> {
         Rc::new(Self {
-            context: Rc::new(Context::new(host, options, handlers)),
+            context: Rc::new(Context::new(host, options, handlers, account)),
             subscriptions: Subscriptions::default(),
             session: RefCell::default(),
             era: Cell::default(),
@@ -92,12 +93,17 @@ impl Client {
         let _claim = self.handshake.claim(host, ms);
         self.handshake_failure.take();
         let attempts = async {
-            let (started, mut tries) = (host.now(), 1);
+            let (started, mut tries, no_headers) = (host.now(), 1, Headers::new());
+            self.settle_route(&no_headers).await?;
             loop {
+                let was_relayed = self.context.is_relayed.get();
                 let error = match negotiate(&self.context, self.era.get()).await {
                     Ok(session) => return Ok(session),
-                    Err(error) => error,
+                    Err(error) => self.explained(error, &no_headers).await,
                 };
+                if was_relayed != self.context.is_relayed.get() {
+                    continue;
+                }
                 // A server that answers "busy" is worth a wait; one that is not there is reported at once.
                 let pause = self.pause_before_retry(&error, tries, started + ms).filter(|_| error.status.is_some());
                 host.sleep(pause.ok_or(error)?).await;
@@ -170,6 +176,7 @@ impl Client {
         let (mut tries, mut renewed) = (1, false);
         loop {
             let session = self.session().await?;
+            self.settle_route(&request.headers).await?;
             let outcome = listen::with_side_stream(&session, request, async {
                 in_flight.set(true);
                 session.request(request).await
@@ -179,6 +186,12 @@ impl Client {
             let Err(mut error) = outcome else { return outcome };
 
             let health = session.health_after(&error);
+            if health != Health::Lost {
+                // It is over, but for how it is told; a deadline that falls meanwhile must not make it look unsent.
+                in_flight.set(error.delivery != Delivery::NotRun);
+                error = self.explained(error, &request.headers).await;
+                in_flight.set(false);
+            }
             if health != Health::Sound {
                 self.forget(&session);
             }
@@ -224,6 +237,13 @@ impl Client {
 
     pub async fn close(&self) {
         self.context.closed.raise();
+        self.end_session().await;
+    }
+
+    /// A session, and all that was learned in it, belongs to the credentials that it began with.
+    pub(super) async fn end_session(&self) {
+        self.context.invalidate();
+        self.subscriptions.changed.wake();
         if let Some(session) = self.session.take() {
             session.link.close().await;
         }

@@ -7,13 +7,14 @@ use std::{
 
 use super::{Options, cache::Cache};
 use crate::{
+    auth::{Account, Auth, Surroundings},
     error::{Delivery, Result},
-    host::{Bytes, Host, OnDrop, Reading, Signal, Work},
+    host::{Bytes, Handler, Headers, Host, OnDrop, Reading, Relay, Request, Response, Signal, Work, read_headers},
     json::{Fields, Json, Object},
+    map::Set,
+    settings::{Secrets, Setting},
 };
 
-/// Answers a server's request, given the server's name and the request's params.
-pub type Handler = Rc<dyn Fn(&str, Json) -> Work<'static, Json>>;
 pub type Listener = Rc<dyn Fn(Json)>;
 
 #[derive(Clone, Default)]
@@ -21,6 +22,9 @@ pub struct Handlers {
     pub elicit: Option<Handler>,
     pub sample: Option<Handler>,
     pub roots: Option<Handler>,
+    /// Gives headers for each request, for apps that hold their users' tokens.
+    pub headers: Option<Handler>,
+    pub relay_token: Option<Handler>,
     pub event: Option<Listener>,
 }
 
@@ -28,6 +32,13 @@ pub struct Context {
     pub host: Rc<dyn Host>,
     pub options: Options,
     pub handlers: Handlers,
+    pub account: Account,
+    pub auth: Option<Rc<Auth>>,
+    /// Set only in a page.
+    pub relay: Option<Relay>,
+    pub is_relayed: Cell<bool>,
+    /// The sets of header names that CORS is known to let through.
+    pub cleared_headers: RefCell<Set>,
     pub cache: RefCell<Cache>,
     /// Goes up whenever the server's tools may have changed.
     pub tools_revision: Cell<u64>,
@@ -44,8 +55,23 @@ struct Questions {
 }
 
 impl Context {
-    pub fn new(host: Rc<dyn Host>, options: Options, handlers: Handlers) -> Self {
+    pub fn new(host: Rc<dyn Host>, mut options: Options, handlers: Handlers, account: Account) -> Self {
+        options.secrets = Secrets::passing(&options.secrets);
+        let relay = options.relay.clone().filter(|_| host.page_origin().is_some());
+        let relay = relay.map(|url| Relay { url, token: handlers.relay_token.clone() });
+        let auth = options.oauth.clone().zip(options.endpoint.url()).map(|(oauth, server)| {
+            let (name, secrets) = (&options.name, &options.secrets);
+            Auth::new(
+                oauth,
+                Surroundings { host: &host, name, server, account: &account, secrets, relay: relay.clone() },
+            )
+        });
         Self {
+            account,
+            auth,
+            relay,
+            is_relayed: Cell::default(),
+            cleared_headers: RefCell::default(),
             host,
             options,
             handlers,
@@ -65,6 +91,28 @@ impl Context {
 
     pub fn warn(&self, message: &str) {
         self.emit("warning", &object! { "message": message });
+    }
+
+    /// Those of the config, and of the app's function.
+    pub fn own_headers(&self) -> Work<'_, Headers> {
+        Box::pin(async {
+            let mut headers = self.options.headers.clone();
+            if let Some(handler) = &self.handlers.headers {
+                let given = handler(&self.options.name, self.account.about()).await?;
+                let given = Setting::new("the headers function's result", Some(given).filter(|given| !given.is_null()));
+                let given = read_headers(&given, &self.options.secrets, &Setting::string)?;
+                headers.retain(|(name, _)| !given.iter().any(|(taken, _)| taken == name));
+                headers.extend(given);
+            }
+            Ok(headers)
+        })
+    }
+
+    pub fn fetch(&self, request: Request) -> Work<'_, Response> {
+        match self.relay.as_ref().filter(|_| self.is_relayed.get()) {
+            Some(relay) => relay.fetch(&self.host, request),
+            None => self.host.fetch(request),
+        }
     }
 
     pub fn read(&self, body: Bytes) -> Reading {

@@ -3,10 +3,12 @@
 //! From the bottom up: a `transport` moves text, a `link` pairs requests with answers, a `session` speaks one
 //! revision, and the [`Client`] keeps a session alive and decides what may be sent again.
 
+mod access;
 mod cache;
 mod call;
 mod client;
 mod context;
+mod cors;
 mod features;
 mod headers;
 mod input;
@@ -22,7 +24,7 @@ mod transport;
 
 pub use call::{Answers, CallOptions, Pending, Stage};
 pub use client::Client;
-pub use context::{Handler, Handlers, Listener};
+pub use context::{Handlers, Listener};
 pub use features::Listing;
 pub use options::{Endpoint, Limits, Options, Timeouts, VERSIONS};
 pub use tool::Tool;

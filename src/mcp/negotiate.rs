@@ -87,8 +87,10 @@ async fn probe(context: &Rc<Context>) -> Result<Session> {
 
 /// Whether a failure would be the same whatever we had sent.
 fn holds_in_any_era(error: &Error) -> bool {
-    matches!(error.code, Code::RedirectRefused | Code::Unsupported)
-        || matches!(error.status, Some(401 | 429))
+    matches!(
+        error.code,
+        Code::RedirectRefused | Code::Unsupported | Code::LoginRequired | Code::OauthFailed | Code::RelayRefused
+    ) || matches!(error.status, Some(401 | 429))
         || error.code == Code::Unreachable && error.delivery == Delivery::NotRun
         || matches!(rpc::code_of(error), Some(rpc::HEADER_MISMATCH | rpc::MISSING_CAPABILITY))
 }
@@ -132,7 +134,8 @@ fn legacy(link: Rc<Link>, version: &'static str) -> Work<'static, Session> {
             (Err(error), Endpoint::Http(url))
                 if error.code != Code::UnsupportedVersion && matches!(error.status, Some(400 | 404 | 405)) =>
             {
-                over_sse(&context, url, version).await.map_err(|_| error)
+                let wants_login = |sse: &Error| sse.code == Code::LoginRequired;
+                over_sse(&context, url, version).await.map_err(|sse| if wants_login(&sse) { sse } else { error })
             }
             (outcome, _) => outcome,
         }

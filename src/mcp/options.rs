@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use crate::{
+    auth,
     host::{Command, Headers, Url},
     json::Json,
     settings::Secrets,
@@ -20,12 +21,23 @@ pub enum Endpoint {
     Stdio(Command),
 }
 
+impl Endpoint {
+    pub fn url(&self) -> Option<&Url> {
+        match self {
+            Self::Http(url) | Self::Sse(url) => Some(url),
+            Self::Stdio(_) => None,
+        }
+    }
+}
+
 #[derive(Clone)]
 pub struct Options {
     pub name: String,
     pub endpoint: Endpoint,
     /// Sent to the endpoint's origin only.
     pub headers: Headers,
+    pub oauth: Option<auth::Options>,
+    pub relay: Option<Url>,
     pub pinned_version: Option<&'static str>,
     pub client_info: Json,
     pub listen: bool,

@@ -3,7 +3,7 @@
 use super::Model;
 use crate::{
     error::{Error, Result, excerpt},
-    host::{Reading, Request, Response, backoff, timeout},
+    host::{Mode, Reading, Request, Response, backoff, timeout},
     json::Json,
 };
 
@@ -20,7 +20,7 @@ impl Model {
         let url = format!("{}{path}{query}", base.trim_end_matches('/').trim_end_matches(path));
         let mut headers = self.headers.clone();
         headers.push(("content-type".into(), "application/json".into()));
-        let request = Request { method: "POST", url, headers, body: Some(body.text().into()), follow_redirects: false };
+        let request = Request { method: "POST", url, headers, body: Some(body.text().into()), mode: Mode::Manual };
         let mut tries = 1;
         loop {
             let error = match self.in_time(self.host.fetch(request.clone())).await {

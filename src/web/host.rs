@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use futures::{FutureExt, StreamExt, future::LocalBoxFuture, stream};
-use js_sys::{Date, Uint8Array};
+use js_sys::{Date, Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::{JsFuture, future_to_promise};
 
@@ -11,8 +11,8 @@ use super::platform::{self, Child, Runtime, Source, caught, json_of};
 use crate::{
     error::{Code, Delivery, Error, Result},
     host::{
-        Budget, Bytes, Clock, Command, Host, Http, OnDrop, Pipes, Process, Random, Request, Response, Schemas, Tasks,
-        Url, Urls, Verdict, Work,
+        Budget, Bytes, Clock, Command, Host, Http, OnDrop, Pipes, Process, Random, Request, Response, Schemas, Signing,
+        Tasks, Url, Urls, Verdict, Work,
     },
     json::{Json, Object},
     settings::Setting,
@@ -28,6 +28,7 @@ thread_local! {
 pub struct WebHost {
     runtime: Runtime,
     request_scoped: bool,
+    page_origin: Option<String>,
     budget: Option<Budget>,
 }
 
@@ -37,7 +38,7 @@ impl WebHost {
         let total = config.get("limits").get("sharedReplyBytes").positive()?;
         let total = total.or(request_scoped.then_some(WORKER_SHARED_REPLY_BYTES));
         let budget = total.map(|total| REPLIES_IN_FLIGHT.with(|shared| shared.with_total(total as usize)));
-        Ok(Rc::new(Self { runtime, request_scoped, budget }))
+        Ok(Rc::new(Self { page_origin: runtime.page_origin(), runtime, request_scoped, budget }))
     }
 }
 
@@ -64,7 +65,7 @@ fn bytes_of(source: Source, owner: impl Sized + 'static) -> Bytes {
 impl Http for WebHost {
     fn fetch(&self, request: Request) -> Work<'static, Response> {
         let headers: Vec<_> = request.headers.iter().map(|(name, value)| [name, value]).collect();
-        let head = object! { "method": request.method, "url": request.url, "headers": headers, "follow": request.follow_redirects };
+        let head = object! { "method": request.method, "url": request.url, "headers": headers, "mode": ["manual", "follow", "opaque"][request.mode as usize] };
         let exchange = platform::exchange(&self.runtime, head.end().text(), request.body.as_deref());
         let (head, source) = (exchange.head(), Source::from(exchange));
         let close = OnDrop::new({
@@ -86,6 +87,10 @@ impl Http for WebHost {
 
     fn budget(&self) -> Option<Budget> {
         self.budget.clone()
+    }
+
+    fn page_origin(&self) -> Option<String> {
+        self.page_origin.clone()
     }
 }
 
@@ -117,6 +122,21 @@ impl Clock for WebHost {
 impl Random for WebHost {
     fn fill(&self, bytes: &mut [u8]) {
         platform::fill_random(bytes);
+    }
+}
+
+fn signed(promise: Promise) -> Work<'static, String> {
+    let failed = |thrown| caught(thrown, Code::OauthFailed).within("signing failed");
+    Box::pin(async move { Ok(JsFuture::from(promise).await.map_err(failed)?.as_string().unwrap_or_default()) })
+}
+
+impl Signing for WebHost {
+    fn generate_key(&self) -> Work<'static, Json> {
+        Box::pin(async { signed(platform::generate_key()).await.map(Json::trusted) })
+    }
+
+    fn sign_jwt(&self, key: &str, header: Object, claims: Object) -> Work<'static, String> {
+        signed(platform::sign_jwt(key, header.end().text(), claims.end().text()))
     }
 }
 

@@ -19,6 +19,8 @@ extern "C" {
     pub type Runtime;
     #[wasm_bindgen(method, getter, js_name = requestScoped)]
     pub fn request_scoped(this: &Runtime) -> bool;
+    #[wasm_bindgen(method, getter, js_name = pageOrigin)]
+    pub fn page_origin(this: &Runtime) -> Option<String>;
     #[wasm_bindgen(method, js_name = keepAlive)]
     pub fn keep_alive(this: &Runtime, task: &Promise);
     #[wasm_bindgen(method, catch)]
@@ -53,6 +55,10 @@ extern "C" {
     pub fn timer(ms: f64) -> Job;
     #[wasm_bindgen(js_name = fillRandom)]
     pub fn fill_random(bytes: &mut [u8]);
+    #[wasm_bindgen(js_name = generateKey)]
+    pub fn generate_key() -> Promise;
+    #[wasm_bindgen(js_name = signJwt)]
+    pub fn sign_jwt(key: &str, header: &str, claims: &str) -> Promise;
     #[wasm_bindgen(js_name = parseUrl)]
     pub fn parse_url(url: &str, base: Option<&str>) -> Option<String>;
     pub fn validate(schema: &str, value: &str) -> Option<String>;

@@ -1,22 +1,27 @@
 // The client that the official conformance suite drives. It uses only the public package.
 
 import { connect } from "waypost";
+import { listAndCall, oauthFor } from "./oauth.mjs";
 
 const { MCP_CONFORMANCE_SCENARIO: scenario, MCP_CONFORMANCE_CONTEXT: context = "{}" } = process.env;
-const { toolCalls } = JSON.parse(context);
+const { toolCalls, ...credentials } = JSON.parse(context);
+const url = process.argv.at(-1);
 
 const hub = await connect(
-  { mcpServers: { server: { url: process.argv.at(-1), required: true, prefix: "" } } },
+  { mcpServers: { server: { url, required: true, prefix: "", oauth: await oauthFor(scenario, credentials, url) } } },
   {
     onElicit: () => ({ action: "accept", content: scenario.includes("defaults") ? {} : { confirmed: true } }),
     onSample: () => ({ role: "assistant", content: { type: "text", text: "Hello." }, model: "scripted" }),
     roots: [],
+    redirectUrl: "http://localhost:3000/callback",
   },
 );
 const tools = await hub.tools();
 const call = (name, args) => hub.call(tools.find((tool) => tool.originalName === name).name, args);
 
-if (toolCalls) {
+if (scenario.startsWith("auth/")) {
+  await listAndCall(hub);
+} else if (toolCalls) {
   for (const { name, arguments: args } of toolCalls) await call(name, args);
 } else if (scenario === "json-schema-2020-12-preservation") {
   await call("json_schema_echo", { schema: tools.find(({ name }) => name === "json_schema_2020_12_tool").inputSchema });

@@ -15,17 +15,20 @@ use futures::{
     task::LocalSpawnExt,
 };
 use waypost::{
+    auth::Account,
     error,
     error::{Delivery, Result},
     host::{
-        Budget, Clock, Command, Http, Pipes, Process, Random, Request, Response, Schemas, Tasks, Url, Urls, Verdict,
-        Work,
+        Budget, Clock, Command, Http, Pipes, Process, Random, Request, Response, Schemas, Signing, Tasks, Url, Urls,
+        Verdict, Work,
     },
     hub::{Config, Hub},
-    json::Json,
+    json::{Json, Object},
     mcp::Handlers,
     settings::{Setting, Variables},
 };
+
+use crate::store::{Disk, SimStore};
 
 /// What the other side does with a request.
 #[derive(Clone, Default)]
@@ -115,8 +118,14 @@ impl Sim {
     }
 
     pub fn hub(&self, config: &str) -> Rc<Hub> {
+        self.hub_on(config, Disk::default())
+    }
+
+    pub fn hub_on(&self, config: &str, disk: Disk) -> Rc<Hub> {
+        let store = Rc::new(SimStore(self.clone(), disk));
+        let account = Account { store, user: String::new(), redirect_url: None, assertion: None };
         let config = Config::read(&setting(config), &Variables::new(|_| None), self).unwrap();
-        Hub::new(Rc::new(self.clone()), config, &Handlers::default())
+        Hub::new(Rc::new(self.clone()), config, &Handlers::default(), account)
     }
 }
 
@@ -149,6 +158,10 @@ impl Http for Sim {
     fn budget(&self) -> Option<Budget> {
         None
     }
+
+    fn page_origin(&self) -> Option<String> {
+        None
+    }
 }
 
 impl Urls for Sim {
@@ -177,6 +190,16 @@ impl Clock for Sim {
 impl Random for Sim {
     fn fill(&self, bytes: &mut [u8]) {
         self.0.random.borrow_mut().fill(bytes);
+    }
+}
+
+impl Signing for Sim {
+    fn generate_key(&self) -> Work<'static, Json> {
+        Box::pin(future::err(error!(Unsupported, "the simulated host has no keys")))
+    }
+
+    fn sign_jwt(&self, _: &str, _: Object, _: Object) -> Work<'static, String> {
+        Box::pin(future::err(error!(Unsupported, "the simulated host has no keys")))
     }
 }
 

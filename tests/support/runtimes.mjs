@@ -7,9 +7,10 @@ import * as scenarios from "../runtimes/scenarios.mjs";
 import { inPage, servePages, startBrowser } from "./browser.mjs";
 import { file } from "./programs.mjs";
 
-async function workerd(t) {
+/** Bundles a Worker of the tests' own and starts it. Gives its origin. */
+export async function startBundledWorker(t, path, bindings) {
   const external = ["cloudflare:workers", "./waypost.wasm"];
-  const entryPoints = [file("tests/runtimes/worker.mjs")];
+  const entryPoints = [file(path)];
   const { outputFiles } = await build({
     entryPoints,
     bundle: true,
@@ -25,9 +26,15 @@ async function workerd(t) {
       { type: "ESModule", path: "/worker.js", contents: outputFiles[0].text },
       { type: "CompiledWasm", path: "/waypost.wasm", contents: readFileSync(file("dist/waypost.wasm")) },
     ],
-    durableObjects: { STORES: { className: "Stores", useSQLite: true } },
+    ...bindings,
   });
   t.after(close);
+  return origin;
+}
+
+async function workerd(t) {
+  const durableObjects = { STORES: { className: "Stores", useSQLite: true } };
+  const origin = await startBundledWorker(t, "tests/runtimes/worker.mjs", { durableObjects });
   return async (name, input = {}) => {
     const response = await fetch(`${origin}/${name}`, { method: "POST", body: JSON.stringify(input) });
     if (!response.ok) throw new Error(await response.text());

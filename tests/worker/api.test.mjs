@@ -27,7 +27,13 @@ test("the Worker", async (t) => {
 
   await t.test("lists servers and tools, and calls one", async () => {
     const states = Object.entries(await json("servers")).map(([name, s]) => `${name} ${s.protocolVersion ?? s.state}`);
-    assert.deepEqual(states, ["orders 2026-07-28", "notes 2025-11-25", "all 2025-11-25", "dead down"]);
+    assert.deepEqual(states, [
+      "orders 2026-07-28",
+      "notes 2025-11-25",
+      "contacts login_required",
+      "all 2025-11-25",
+      "dead down",
+    ]);
     assert.ok((await json("tools")).some(({ name }) => name === "all__echo"));
     assert.equal(textOf(await json("tools/all__echo", { arguments: { message: "hi" } })), "Echo: hi");
   });

@@ -56,6 +56,13 @@ test("the console on the example servers", async (t) => {
       await tool.getByRole("button", { name: "Call" }).click();
       await tool.getByText("Storm lantern").waitFor();
 
+      const [popup] = await Promise.all([
+        page.waitForEvent("popup"),
+        page.getByRole("button", { name: "Log in" }).click(),
+      ]);
+      await popup.getByRole("button", { name: "Allow" }).click();
+      await page.getByText("contacts__search").waitFor();
+
       const graph = page.getByRole("region", { name: "count-orders" });
       await graph.getByRole("button", { name: "Run" }).click();
       await graph.getByText("done", { exact: true }).waitFor();

@@ -3,10 +3,10 @@
 use std::{cell::RefCell, rc::Rc};
 
 use crate::{
+    auth::Attempt,
     error::{Code, Delivery, Error, Result, excerpt},
-    host::{Headers, Reading, Request, Response, Url, timeout},
+    host::{Headers, Mode, Reading, Request, Response, Url, timeout},
     mcp::{
-        Endpoint,
         context::Context,
         rpc::{self, Incoming},
     },
@@ -64,25 +64,37 @@ impl HttpEndpoint {
         own: Headers,
         repeatable: bool,
     ) -> Result<Response> {
-        let host = &self.context.host;
-        let mut url = self.url();
-        for _ in 0..=MAX_REDIRECTS {
-            let headers = self.headers_for(&url, &own);
+        let context = &self.context;
+        let (mut url, mut redirects, mut attempt) = (self.url(), 0, Attempt::default());
+        while redirects <= MAX_REDIRECTS {
+            let is_home = context.options.endpoint.url().is_some_and(|home| home.origin == url.origin);
+            let mut headers = own.clone();
+            if url.origin == self.url.borrow().origin {
+                headers.extend(self.session_headers.borrow().iter().cloned());
+            }
+            let mut private = if is_home { context.own_headers().await? } else { Headers::new() };
+            private.retain(|(name, _)| !headers.iter().any(|(taken, _)| taken == name));
+            let auth =
+                context.auth.as_ref().filter(|_| is_home && !private.iter().any(|(name, _)| name == "authorization"));
+            if let Some(auth) = auth {
+                auth.authorize(method, &url, &mut private, &mut attempt).await?;
+            }
+            let may_follow_unseen = private.is_empty() && !self.has_session() && repeatable;
+            headers.extend(private);
             let request =
-                Request { method, url: url.href.clone(), headers, body: body.clone(), follow_redirects: false };
-            let mut response = host.fetch(request).await?;
+                |mode| Request { method, url: url.href.clone(), headers: headers.clone(), body: body.clone(), mode };
+            let mut response = context.fetch(request(Mode::Manual)).await?;
             if response.status == 0 {
-                let request = Request {
-                    method,
-                    url: url.href.clone(),
-                    headers: own.clone(),
-                    body: body.clone(),
-                    follow_redirects: true,
-                };
-                response = self.follow_unseen(request, repeatable).await?;
-                url = host.parse_url(&response.url, None).unwrap_or(url);
+                may_follow_unseen.then_some(()).ok_or_else(unseen_redirect)?;
+                response = context.fetch(request(Mode::Follow)).await?;
+                url = context.host.parse_url(&response.url, None).unwrap_or(url);
             } else if let Some(next) = self.redirect_target(&response, &url, repeatable)? {
-                url = next;
+                (url, redirects) = (next, redirects + 1);
+                continue;
+            }
+            if let Some(auth) = auth
+                && auth.should_retry(&response, &mut attempt).await?
+            {
                 continue;
             }
             if !response.is_ok() {
@@ -97,37 +109,6 @@ impl HttpEndpoint {
         Err(error!(RedirectRefused, "the server redirected more than {MAX_REDIRECTS} times"))
     }
 
-    fn headers_for(&self, url: &Url, own: &Headers) -> Headers {
-        let options = &self.context.options;
-        let mut headers = own.clone();
-        if url.origin == self.url.borrow().origin {
-            headers.extend(self.session_headers.borrow().iter().cloned());
-        }
-        if matches!(&options.endpoint, Endpoint::Http(home) | Endpoint::Sse(home) if home.origin == url.origin) {
-            let protocol_headers = headers.len();
-            for (name, value) in &options.headers {
-                if !headers[..protocol_headers].iter().any(|(taken, _)| taken == name) {
-                    headers.push((name.clone(), value.clone()));
-                }
-            }
-        }
-        headers
-    }
-
-    /// A browser hides where a redirect leads, so it may follow one only if there is nothing to leak.
-    async fn follow_unseen(&self, mut request: Request, repeatable: bool) -> Result<Response> {
-        if !self.context.options.headers.is_empty() || self.has_session() || !repeatable {
-            let error = error!(
-                RedirectRefused,
-                "the server answered with a redirect, and a browser does not show where it leads, so it is not \
-                 safe to send the request and its headers on"
-            );
-            return Err(error.delivery(Delivery::Unknown));
-        }
-        request.headers.extend(self.session_headers.borrow().iter().cloned());
-        self.context.host.fetch(request).await
-    }
-
     fn redirect_target(&self, response: &Response, from: &Url, repeatable: bool) -> Result<Option<Url>> {
         let status = response.status;
         let (301..=303 | 307 | 308, Some(location)) = (status, response.header("location")) else { return Ok(None) };
@@ -137,9 +118,7 @@ impl HttpEndpoint {
             return Err(refused("would send a write twice").delivery(Delivery::Unknown));
         }
         match self.context.host.parse_url(location, Some(from)) {
-            Some(to) if from.origin.starts_with("https:") && !to.origin.starts_with("https:") => {
-                Err(refused("leads from https to http"))
-            }
+            Some(to) if from.is_https() && !to.is_https() => Err(refused("leads from https to http")),
             Some(to) if !to.has_credentials => Ok(Some(to)),
             _ => Err(refused("names no usable address")),
         }
@@ -173,4 +152,14 @@ impl HttpEndpoint {
             Delivery::Unknown
         })
     }
+}
+
+/// A browser hides where a redirect leads, so it may follow one only if there is nothing to leak.
+fn unseen_redirect() -> Error {
+    let error = error!(
+        RedirectRefused,
+        "the server answered with a redirect, and a browser does not show where it leads, so it is not safe to send \
+         the request and its headers on"
+    );
+    error.delivery(Delivery::Unknown)
 }

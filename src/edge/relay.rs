@@ -1,0 +1,167 @@
+//! `/relay?url=…`: passes a page's request to a server that CORS keeps it from. `docs/cors.md` has the rules.
+
+use worker::{AbortSignal, Env, Fetch, Headers, Method, Request, RequestInit, RequestRedirect, Response};
+
+use super::{app::App, caller, http};
+use crate::{
+    error::{Code, Error, Result, excerpt},
+    host::{
+        Host, Url,
+        relay::{CREDENTIAL_HEADER, ERROR_HEADER},
+        url_setting,
+    },
+    settings::{Setting, Variables},
+};
+
+const MAX_REDIRECTS: usize = 5;
+/// By prefix: the caller's own credentials and whereabouts, and what belongs to one hop.
+const WITHHELD: [&str; 13] = [
+    "waypost-",
+    "cookie",
+    "origin",
+    "referer",
+    "host",
+    "connection",
+    "upgrade",
+    "accept-encoding",
+    "proxy-",
+    "sec-",
+    "cf-",
+    "x-forwarded-",
+    "x-real-ip",
+];
+/// All that goes on to another origin after a redirect.
+const HARMLESS: [&str; 6] =
+    ["accept", "content-type", "content-length", "mcp-protocol-version", "mcp-method", "mcp-name"];
+const PASSED_BACK: [&str; 5] =
+    ["mcp-session-id", "mcp-protocol-version", "www-authenticate", "dpop-nonce", "retry-after"];
+
+pub struct Rules {
+    origins: Vec<String>,
+    targets: Vec<Url>,
+    is_public: bool,
+}
+
+impl Rules {
+    pub fn read(worker: &Setting, variables: &Variables, host: &dyn Host) -> Result<Self> {
+        let relay = worker.get("relay");
+        worker.only("origins relay")?;
+        relay.only("targets public")?;
+        let urls = |list: Setting| {
+            list.list()?.iter().map(|url| url_setting(url, variables, host)).collect::<Result<Vec<_>>>()
+        };
+        Ok(Self {
+            origins: urls(worker.get("origins"))?.into_iter().map(|url| url.origin).collect(),
+            targets: urls(relay.get("targets"))?,
+            is_public: relay.get("public").flag()?,
+        })
+    }
+
+    fn target(&self, url: Option<Url>) -> Result<Url> {
+        let url = url.filter(|url| !url.has_credentials);
+        let url = url.ok_or_else(|| error!(RelayRefused, "`url` is not a plain http or https URL"))?;
+        // Some servers decode these, or drop what follows a `;`, before they resolve `..`.
+        let path = url.path().to_ascii_lowercase();
+        let may_climb = ["%2f", "%5c", ";"].iter().any(|trick| path.contains(trick));
+        let is_listed = |target: &Url| target.covers(&url) && (!may_climb || url.covers(target));
+        match self.targets.iter().any(is_listed) {
+            true => Ok(url),
+            false => Err(error!(RelayRefused, "{} is not in worker.relay.targets", excerpt(url.without_query()))),
+        }
+    }
+}
+
+pub async fn serve(request: &Request, env: &Env) -> Result<Response> {
+    let app = App::of(env)?;
+    let header = |name| request.headers().get(name).ok().flatten();
+    // A page of the Worker's own origin sends no Origin with a GET.
+    let is_own = header("sec-fetch-site").is_some_and(|site| site == "same-origin")
+        && header("sec-fetch-mode").is_some_and(|mode| mode == "cors");
+    let own = request.url()?.origin().ascii_serialization();
+    let origin = header("origin").or(is_own.then_some(own)).filter(|origin| app.relay.origins.contains(origin));
+    let outcome = match &origin {
+        None => Err(error!(RelayRefused, "the request's Origin is not in worker.origins")),
+        Some(_) if request.method() == Method::Options => preflight(header("access-control-request-headers")),
+        Some(_) => forward(request, env, &app).await,
+    };
+    let mut response = outcome.or_else(own_error)?;
+    let headers = response.headers_mut();
+    headers.set("vary", "origin, access-control-request-headers")?;
+    headers.set("content-security-policy", "sandbox; default-src 'none'")?;
+    if let Some(origin) = origin {
+        headers.set("access-control-allow-origin", &origin)?;
+        headers.set("access-control-expose-headers", &format!("{}, {ERROR_HEADER}", PASSED_BACK.join(", ")))?;
+    }
+    Ok(response)
+}
+
+fn own_error(error: Error) -> Result<Response> {
+    let mut response = match error.code {
+        Code::Unauthorized => http::challenge(&error)?,
+        _ => http::error_response(&error)?,
+    };
+    response.headers_mut().set(ERROR_HEADER, error.code.name())?;
+    Ok(response)
+}
+
+fn preflight(asked_headers: Option<String>) -> Result<Response> {
+    let mut response = Response::empty()?.with_status(204);
+    let headers = response.headers_mut();
+    headers.set("access-control-allow-methods", "GET, POST, DELETE")?;
+    headers.set("access-control-allow-headers", &asked_headers.unwrap_or_default())?;
+    headers.set("access-control-max-age", "600")?;
+    Ok(response)
+}
+
+async fn forward(request: &Request, env: &Env, app: &App) -> Result<Response> {
+    let (rules, host, method) = (&app.relay, &app.hub.host, request.method());
+    if !rules.is_public {
+        let hint = "Pass connect() a `relayToken`, or make the relay public.";
+        caller::authenticate(request, CREDENTIAL_HEADER, env).map_err(|error| error.hint(hint))?;
+    }
+    if !matches!(method, Method::Get | Method::Post | Method::Delete) {
+        return Err(error!(MethodNotAllowed, "the relay takes GET, POST and DELETE"));
+    }
+    let mut url = rules.target(http::query(request, "url").and_then(|url| host.parse_url(&url, None)))?;
+    let mut passed: Vec<_> = request.headers().entries().collect();
+    passed.retain(|(name, _)| !WITHHELD.iter().any(|withheld| name.starts_with(withheld)));
+    for _ in 0..=MAX_REDIRECTS {
+        // A copy of the stream, since a redirect needs it again.
+        let body = request.clone()?.inner().body().map(Into::into);
+        let mut init = RequestInit::new();
+        init.with_method(method.clone()).with_redirect(RequestRedirect::Manual).with_body(body);
+        init.with_headers(passed.iter().collect::<Headers>());
+        let fetch = Fetch::Request(Request::new_with_init(&url.href, &init)?);
+        let sent = fetch.send_with_signal(&AbortSignal::from(request.inner().signal())).await;
+        let upstream = sent.map_err(|_| error!(Unreachable, "{} could not be reached", url.origin))?;
+        let status = upstream.status_code();
+        let Some(location) = upstream.headers().get("location")?.filter(|_| (300..400).contains(&status)) else {
+            return pass_back(&upstream);
+        };
+        // Any other status may follow work that was done.
+        if !matches!(status, 307 | 308) && method != Method::Get {
+            return Err(error!(RedirectRefused, "{} answered with the redirect {status}", url.origin));
+        }
+        let next =
+            rules.target(host.parse_url(&location, Some(&url))).map_err(|error| error.within("after a redirect"))?;
+        if next.origin != url.origin {
+            passed.retain(|(name, _)| HARMLESS.contains(&name.as_str()));
+        }
+        url = next;
+    }
+    Err(error!(RedirectRefused, "{} redirected more than {MAX_REDIRECTS} times", url.origin))
+}
+
+/// The body streams through untouched, under a type that no browser runs or renders.
+fn pass_back(upstream: &Response) -> Result<Response> {
+    let given = upstream.headers().get("content-type")?.unwrap_or_default().to_ascii_lowercase();
+    let safe = ["application/json", "text/event-stream"].into_iter().find(|safe| given.starts_with(safe));
+    let response = Response::from_body(upstream.body().clone())?.with_status(upstream.status_code());
+    let mut response = http::typed(response, safe.unwrap_or("text/plain"))?;
+    for name in PASSED_BACK {
+        if let Some(value) = upstream.headers().get(name)? {
+            response.headers_mut().set(name, &value)?;
+        }
+    }
+    Ok(response)
+}

@@ -1,0 +1,42 @@
+//! Sending a page's request by way of the Worker's `/relay`, for servers that CORS keeps it from.
+
+use super::{Handler, Host, Reading, Request, Response, Url, Work, form};
+use crate::{
+    error::{Delivery, Error},
+    json::Json,
+};
+use std::rc::Rc;
+
+pub const CREDENTIAL_HEADER: &str = "waypost-authorization";
+/// Marks a reply as the relay's own, so that its 401 is not taken for the server's.
+pub const ERROR_HEADER: &str = "waypost-relay-error";
+const MAX_ERROR_BYTES: usize = 64 << 10;
+
+#[derive(Clone)]
+pub struct Relay {
+    pub url: Url,
+    pub token: Option<Handler>,
+}
+
+impl Relay {
+    pub fn fetch<'a>(&'a self, host: &'a Rc<dyn Host>, mut request: Request) -> Work<'a, Response> {
+        Box::pin(async move {
+            if let Some(token) = &self.token {
+                request
+                    .headers
+                    .push((CREDENTIAL_HEADER.into(), format!("Bearer {}", token("", Json::null()).await?.plain())));
+            }
+            request.url = form::with_query(&self.url.href, object! { "url": request.url });
+            let response = host.fetch(request).await.map_err(|error| {
+                error.within("the relay").hint("Check `relay`, and that the Worker lists this page in worker.origins.")
+            })?;
+            if response.header(ERROR_HEADER).is_none() {
+                return Ok(response);
+            }
+            let delivery = if response.status == 502 { Delivery::Unknown } else { Delivery::NotRun };
+            let body = Json::parse(Reading::new(host, response.body, MAX_ERROR_BYTES).text().await?);
+            let said = body.ok().and_then(|body| body.fields().get("error")).unwrap_or_else(Json::null);
+            Err(Error::from_json(&said).within("the relay").delivery(delivery))
+        })
+    }
+}

@@ -79,41 +79,43 @@ impl Variables {
 
 /// One value in a config, which may be absent.
 #[derive(Clone)]
-pub struct Setting {
+pub struct Setting(Rc<Place>);
+
+struct Place {
     path: String,
     value: Option<Json>,
-    members: Rc<Fields>,
+    members: Fields,
 }
 
 impl Setting {
     pub fn new(path: &str, value: Option<Json>) -> Self {
-        let members = Rc::new(value.as_ref().map(Json::fields).unwrap_or_default());
-        Self { path: path.into(), value, members }
+        let members = value.as_ref().map(Json::fields).unwrap_or_default();
+        Self(Rc::new(Place { path: path.into(), value, members }))
     }
 
     pub fn get(&self, key: &str) -> Setting {
-        self.child(key, self.members.get(key))
+        self.child(key, self.0.members.get(key))
     }
 
     fn child(&self, key: &str, value: Option<Json>) -> Setting {
-        Setting::new(&if self.path.is_empty() { key.into() } else { format!("{}.{key}", self.path) }, value)
+        Setting::new(&if self.0.path.is_empty() { key.into() } else { format!("{}.{key}", self.0.path) }, value)
     }
 
     pub fn json(&self) -> Option<Json> {
-        self.value.clone()
+        self.0.value.clone()
     }
 
     pub fn is_set(&self) -> bool {
-        self.value.is_some()
+        self.0.value.is_some()
     }
 
     /// An error of the form "`path` `problem`".
     pub fn mistake(&self, problem: &str) -> Error {
-        error!(InvalidConfig, "{} {problem}", if self.path.is_empty() { "the config" } else { &self.path })
+        error!(InvalidConfig, "{} {problem}", if self.0.path.is_empty() { "the config" } else { &self.0.path })
     }
 
     fn read<T>(&self, read: impl FnOnce(&Json) -> Option<T>, expected: &str) -> Result<Option<T>> {
-        self.value.as_ref().map(|value| read(value).ok_or_else(|| self.mistake(expected))).transpose()
+        self.0.value.as_ref().map(|value| read(value).ok_or_else(|| self.mistake(expected))).transpose()
     }
 
     pub fn required<T>(&self, value: Option<T>) -> Result<T> {
@@ -158,12 +160,12 @@ impl Setting {
 
     pub fn list(&self) -> Result<Vec<Setting>> {
         let items = self.read(Json::items, "must be a list")?.unwrap_or_default().into_iter().enumerate();
-        Ok(items.map(|(index, item)| Setting::new(&format!("{}[{index}]", self.path), Some(item))).collect())
+        Ok(items.map(|(index, item)| Setting::new(&format!("{}[{index}]", self.0.path), Some(item))).collect())
     }
 
     /// A list of strings; one string alone is a list of one.
     pub fn strings(&self) -> Result<Vec<String>> {
-        match self.value.as_ref().and_then(Json::string) {
+        match self.0.value.as_ref().and_then(Json::string) {
             Some(only) => Ok(vec![only]),
             None => self.list()?.iter().map(Setting::text).collect(),
         }
@@ -171,7 +173,7 @@ impl Setting {
 
     pub fn entries(&self) -> Result<Vec<(String, Setting)>> {
         self.read(|value| value.is_object().then_some(()), "must be an object")?;
-        let present = self.members.0.iter().filter(|(_, value)| !value.is_null());
+        let present = self.0.members.0.iter().filter(|(_, value)| !value.is_null());
         Ok(present.map(|(key, value)| (key.clone(), self.child(key, Some(value.clone())))).collect())
     }
 

@@ -16,8 +16,13 @@ pub use read::Fields;
 pub use write::{Object, ToJson};
 
 /// The text of one valid JSON value. Cloning is cheap.
+///
+/// Like the other types that are passed about most, it is one pointer: wasm moves that in a register, and anything
+/// wider through memory, in several times the code.
 #[derive(Clone)]
-pub struct Json {
+pub struct Json(Rc<Slice>);
+
+struct Slice {
     buffer: Rc<String>,
     range: Range<usize>,
 }
@@ -31,7 +36,7 @@ impl Json {
 
     /// For text that a serializer wrote.
     pub(crate) fn trusted(text: String) -> Self {
-        Self { range: 0..text.len(), buffer: Rc::new(text) }
+        Self(Rc::new(Slice { range: 0..text.len(), buffer: Rc::new(text) }))
     }
 
     pub fn of(value: &(impl ToJson + ?Sized)) -> Self {
@@ -45,7 +50,7 @@ impl Json {
     }
 
     pub fn text(&self) -> &str {
-        &self.buffer[self.range.clone()]
+        &self.0.buffer[self.0.range.clone()]
     }
 
     /// The text for a line-based format. Line breaks in JSON can only be white space.
@@ -56,8 +61,8 @@ impl Json {
 
     /// `slice` must lie inside this value's text.
     fn part(&self, slice: &str) -> Self {
-        let start = slice.as_ptr() as usize - self.buffer.as_ptr() as usize;
-        Self { buffer: self.buffer.clone(), range: start..start + slice.len() }
+        let start = slice.as_ptr() as usize - self.0.buffer.as_ptr() as usize;
+        Self(Rc::new(Slice { buffer: self.0.buffer.clone(), range: start..start + slice.len() }))
     }
 }
 

@@ -22,8 +22,9 @@ pub trait ToJson {
 
 /// An object that is still being written.
 #[derive(Clone, Default)]
+#[expect(clippy::box_collection, reason = "one pointer, as `Json` is")]
 pub struct Object {
-    members: String,
+    members: Box<String>,
 }
 
 impl Object {
@@ -62,7 +63,7 @@ impl Object {
 
     pub fn end(mut self) -> Json {
         self.members.push_str(if self.members.is_empty() { "{}" } else { "}" });
-        Json::trusted(self.members)
+        Json::trusted(*self.members)
     }
 }
 

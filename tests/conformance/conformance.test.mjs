@@ -16,7 +16,7 @@ for (const [revision, scenarios] of Object.entries(PASSING)) {
     test(`${revision} ${scenario}`, async () => {
       const folder = scratch();
       const suite = ["--import", file("tests/support/loopback.mjs"), file("node_modules/.bin/conformance"), "client"];
-      const options = ["--command", "node tests/conformance/client.mjs", "--spec-version", revision, "-o", folder];
+      const options = ["--command", "node tests/conformance/client.mjs", "--spec-version", revision, "--force", "-o", folder];
       const run = promisify(execFile)(process.execPath, [...suite, ...options, "--scenario", scenario], {
         cwd: file(""),
       });
@@ -28,7 +28,8 @@ for (const [revision, scenarios] of Object.entries(PASSING)) {
       const withStatus = (...statuses) => checks.filter(({ status }) => statuses.includes(status));
       assert.deepEqual(withStatus("FAILURE", "WARNING"), []);
       assert.ifError(failed);
-      assert.equal(withStatus("SUCCESS").length, count, `skipped: ${withStatus("SKIPPED").map(({ id }) => id)}`);
+      // Some checks repeat with each request.
+assert.equal(new Set(withStatus("SUCCESS").map(({ id, name }) => id + name)).size, count, `skipped: ${withStatus("SKIPPED").map(({ id }) => id)}`);
     });
   }
 }

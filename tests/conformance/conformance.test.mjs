@@ -16,7 +16,15 @@ for (const [revision, scenarios] of Object.entries(PASSING)) {
     test(`${revision} ${scenario}`, async () => {
       const folder = scratch();
       const suite = ["--import", file("tests/support/loopback.mjs"), file("node_modules/.bin/conformance"), "client"];
-      const options = ["--command", "node tests/conformance/client.mjs", "--spec-version", revision, "--force", "-o", folder];
+      const options = [
+        "--command",
+        "node tests/conformance/client.mjs",
+        "--spec-version",
+        revision,
+        "--force",
+        "-o",
+        folder,
+      ];
       const run = promisify(execFile)(process.execPath, [...suite, ...options, "--scenario", scenario], {
         cwd: file(""),
       });
@@ -29,7 +37,11 @@ for (const [revision, scenarios] of Object.entries(PASSING)) {
       assert.deepEqual(withStatus("FAILURE", "WARNING"), []);
       assert.ifError(failed);
       // Some checks repeat with each request.
-assert.equal(new Set(withStatus("SUCCESS").map(({ id, name }) => id + name)).size, count, `skipped: ${withStatus("SKIPPED").map(({ id }) => id)}`);
+      assert.equal(
+        new Set(withStatus("SUCCESS").map(({ id, name }) => id + name)).size,
+        count,
+        `skipped: ${withStatus("SKIPPED").map(({ id }) => id)}`,
+      );
     });
   }
 }

@@ -42,7 +42,7 @@ export type Agent = Graph<Conversation, string | Message | Message[] | Conversat
  */
 export function createAgent({ hub, store, ...settings }: AgentOptions): Agent {
   const json = stringify(settings);
-  return nativeGraph(hub, store, () => CoreGraph.agent(hub.core, json));
+  return nativeGraph(hub, store, () => CoreGraph.agent(hub.core, hub.user, json));
 }
 
 /** The graph that the config's `graphs` declares under `name`. */
@@ -55,7 +55,7 @@ export function createGraph({
   name: string;
   store?: Store;
 }): Graph<Record<string, unknown>> {
-  return nativeGraph(hub, store, () => CoreGraph.declared(hub.core, String(name)));
+  return nativeGraph(hub, store, () => CoreGraph.declared(hub.core, hub.user, String(name)));
 }
 
 function nativeGraph<State, Input, Update, Summary>(hub: Hub, store: Store | undefined, build: () => CoreGraph) {
@@ -67,5 +67,5 @@ function nativeGraph<State, Input, Update, Summary>(hub: Hub, store: Store | und
   const core = build();
   const outline = parse<Outline>(core.outline());
   core.free();
-  return new Graph<State, Input, Update, Summary>(build, outline, store ?? hub.store);
+  return new Graph<State, Input, Update, Summary>(build, outline, store, hub);
 }

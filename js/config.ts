@@ -1,7 +1,12 @@
 /** Plain JSON, the same in every runtime. See `docs/config.md`. */
 export interface Config extends SharedSettings {
-  mcpServers: Record<string, ServerConfig>;
-  /** Named groups of tools: server prefixes, or globs over full names. */
+  $schema?: string;
+  mcpServers?: Record<string, ServerConfig>;
+  /** In place of `mcpServers`: as VS Code has it, or as a list. */
+  servers?: Record<string, ServerConfig> | (ServerConfig & { name: string })[];
+  /** VS Code's, and ignored. */
+  inputs?: unknown[];
+  /** Named groups of tools: servers, prefixes, or globs over full names. */
   routing?: Record<string, string[]>;
   /** The address of a Worker's `/relay`, for servers that CORS keeps a page from. */
   relay?: string;
@@ -18,12 +23,33 @@ export interface Config extends SharedSettings {
 export interface SharedSettings {
   timeouts?: { connectMs?: number; listMs?: number; callMs?: number; taskMs?: number };
   /** See `docs/limits.md`. */
-  limits?: { replyBytes?: number; sharedReplyBytes?: number; nesting?: number; pages?: number; inputRounds?: number };
+  limits?: {
+    replyBytes?: number;
+    sharedReplyBytes?: number;
+    nesting?: number;
+    pages?: number;
+    inputRounds?: number;
+    users?: number;
+  };
   /** Hold a stream open for change notifications. */
   listen?: boolean;
   /** Ask for log messages, which arrive as `log` events. */
   logLevel?: "debug" | "info" | "notice" | "warning" | "error" | "critical" | "alert" | "emergency";
   clientInfo?: { name: string; version: string };
+  /** Calls at once on a server. Default: no limit. */
+  concurrency?: number;
+  /** Opens after `failures` (5) in a row, for `openMs` (10 s). */
+  breaker?: { failures?: number; openMs?: number } | boolean;
+  /** Pings every `intervalMs` (30 s). Not in Workers. */
+  health?: { intervalMs?: number } | boolean;
+  /** Thresholds for `alert` events. Rates are from 0 to 1. */
+  alerts?: { errorRate?: number; handshakeErrorRate?: number; p95Ms?: number; minSamples?: number };
+  /** How long a list of tools is fresh, whatever its server says. */
+  catalogTtlMs?: number;
+  /** `false` leaves it to the server to check arguments against its own schemas. */
+  validateArguments?: boolean;
+  /** Emit `wire` events. */
+  wireLog?: boolean;
 }
 
 export interface ServerConfig extends SharedSettings {
@@ -33,7 +59,11 @@ export interface ServerConfig extends SharedSettings {
   /** Needed only to change the defaults. `false` turns OAuth off. */
   oauth?: OAuthConfig | boolean;
   /** Found by itself when left out. */
-  type?: "http" | "sse" | "stdio";
+  type?: Transport;
+  /** The same as `type`. */
+  transport?: Transport;
+  /** For people, and ignored. */
+  description?: string;
   /** A program to start, in Node. */
   command?: string;
   args?: string[];
@@ -53,8 +83,33 @@ export interface ServerConfig extends SharedSettings {
   approval?: Approval;
   /** `false` makes every tool count as a destructive write. */
   trustAnnotations?: boolean;
-  /** By the server's own tool names. */
-  tools?: Record<string, { timeoutMs?: number; approval?: Approval; repeatable?: boolean }>;
+  /** How long the results of read-only tools are kept, for each user. */
+  cacheMs?: number;
+  /** By the server's own tool names. A list means the same as `expectTools`. */
+  tools?: Record<string, ToolConfig> | string[];
+  /** Warns if the server's tools are not these. */
+  expectTools?: string[];
+  /** Serves another server's names, under its policy. */
+  replicaOf?: string;
+  /** Of a server and its replicas, the highest is tried first. Default: 0. */
+  priority?: number;
+  /** A call to make in the background on connecting, by the server's own tool name. */
+  warmup?: { tool: string; arguments?: Record<string, unknown> };
+}
+
+export type Transport = "http" | "streamable-http" | "streamable_http" | "streamableHttp" | "sse" | "stdio";
+
+export interface ToolConfig {
+  /** Takes the place of the tool's own name, after the prefix. */
+  rename?: string;
+  description?: string;
+  /** A JSON Schema that arguments must fit, besides the tool's own. */
+  schema?: Record<string, unknown>;
+  timeoutMs?: number;
+  approval?: Approval;
+  /** Whether a call may be sent again when it is not known to have run. Default: by its annotations. */
+  repeatable?: boolean;
+  cacheMs?: number;
 }
 
 /** See `docs/oauth.md`. */

@@ -1,82 +1,20 @@
-import type { Config } from "./config.ts";
-import { CoreHub, loadCore } from "./core.ts";
-import { type ErrorData, WaypostError } from "./error.ts";
+import type { ServerConfig } from "./config.ts";
+import type { CoreHub } from "./core.ts";
+import { WaypostError } from "./error.ts";
+import type { Diagnosis, ServerMetrics, ServerStatus } from "./insight.ts";
 import { parse, stringify } from "./json.ts";
-import { finishRedirectLogin } from "./login.ts";
 import type * as mcp from "./mcp.ts";
-import { job } from "./platform/job.ts";
+import type { Spans } from "./platform/spans.ts";
 import { abortedBefore } from "./signal.ts";
-import { memoryStore } from "./stores/memory.ts";
 import type { Store } from "./stores/store.ts";
 
-type Handler<Request, Answer> = (
-  request: Request,
-  /** `signal` is aborted if the answer is no longer wanted. */
-  about: { server: string; signal: AbortSignal },
-) => Answer | Promise<Answer>;
-
-/** `user` is set on a view made by `hub.as`. */
-type ForUser<Value> = (about: { server: string; user?: string }) => Value | Promise<Value>;
-
-/** The live things that a config, being JSON, cannot hold. */
-export interface ConnectOptions {
-  /** What `${NAME}` in the config reads. Default in Node: `process.env`. */
-  env?: object;
-  fetch?: typeof fetch;
-  /** Keeps logins, and is the default store of the graphs and agents on this hub. Default: memory. */
-  store?: Store;
-  /** Where providers send the user back to after a login. */
-  redirectUrl?: string | URL;
-  /** Headers for each request to a server. An `Authorization` among them takes the place of OAuth. */
-  headers?: ForUser<Record<string, string> | undefined>;
-  /** The JWT for the `jwt_bearer` grant, or the user's ID token for the `enterprise` grant. */
-  assertion?: ForUser<string>;
-  /** The credential that the config's `relay` wants, unless it is public. */
-  relayToken?: string | (() => string | Promise<string>);
-  onEvent?: (event: HubEvent) => void;
-  /** Puts a server's question to the user. For a URL, resolve once the user has finished there. */
-  onElicit?: Handler<mcp.ElicitRequest, mcp.ElicitResult>;
-  /** Lets servers use the app's model. MCP has deprecated sampling. */
-  onSample?: Handler<mcp.SampleRequest, mcp.SampleResult>;
-  /** MCP has deprecated roots. */
-  roots?: mcp.Root[] | ((about: { server: string }) => mcp.Root[] | Promise<mcp.Root[]>);
+export interface ToolFilter {
+  /** A group of the config's `routing`. */
+  route?: string;
+  server?: string;
+  /** Also the tools that only an MCP App may call, and no model should see. */
+  includeAppOnly?: boolean;
 }
-
-export interface ServerStatus {
-  state: "connecting" | "ready" | "login_required" | "down" | "closed";
-  /** How many tools it has. */
-  tools: number;
-  error?: ErrorData;
-  protocolVersion?: string;
-  transport?: "http" | "sse" | "stdio";
-  serverInfo?: { name: string; version: string; title?: string };
-  capabilities?: Record<string, unknown>;
-  instructions?: string;
-}
-
-/** What keeps this runtime from a server. See `docs/cors.md`. */
-export type Diagnosis = { relayed: boolean } & (
-  | { ok: true }
-  | {
-      ok: false;
-      problem: "unreachable" | "no_cors" | "header_refused" | "header_not_exposed" | "origin_refused" | "mixed_content";
-      /** The headers that are refused or not exposed. */
-      headers: string[];
-      message: string;
-      /** The response headers for the server to add. */
-      fix: Record<string, string>;
-      /** It was told from which requests got through, and not seen. */
-      inferred: boolean;
-    }
-);
-
-export type HubEvent =
-  | { type: "state"; server: string; state: ServerStatus["state"]; error?: ErrorData }
-  | { type: "warning"; server?: string; message: string }
-  | { type: "log"; server: string; level: string; logger?: string; data: unknown }
-  | { type: "list_changed"; server: string; list: "tools" | "prompts" | "resources" }
-  | { type: "resource_updated"; server: string; uri: string }
-  | { type: "elicitation_complete"; server: string; elicitationId: string };
 
 export interface CallOptions {
   signal?: AbortSignal;
@@ -84,8 +22,11 @@ export interface CallOptions {
   onProgress?: (progress: mcp.Progress) => void;
 }
 
-/** An exception in a listener is the app's bug, and must not fail the call that it was told about. */
-function listener<T>(listen: ((value: T) => void) | undefined) {
+/**
+ * An exception in a listener is the app's bug, and must not fail the call that it was told about.
+ * @internal
+ */
+export function listener<T>(listen: ((value: T) => void) | undefined) {
   if (!listen) return;
   return (json: string) => {
     try {
@@ -96,95 +37,101 @@ function listener<T>(listen: ((value: T) => void) | undefined) {
   };
 }
 
-function handler<Request>(handle: Handler<Request, unknown> | undefined) {
-  if (!handle) return;
-  return (server: string, request: string) => {
-    const unwanted = new AbortController();
-    const answer = async () => stringify(await handle(parse(request), { server, signal: unwanted.signal }));
-    return job(answer(), () => unwanted.abort());
-  };
+export interface ToolCallOptions extends CallOptions {
+  /** A person agreed to this call, as the tool's config demands. */
+  approved?: boolean;
+  /** Refuses a tool outside this group of the config's `routing`. */
+  route?: string;
+  /** The W3C trace to go on with. */
+  traceparent?: string;
 }
 
 /**
- * Connects to all servers side by side. Rejects only for a bad config, or a `required` server that is down.
- *
- * @example
- * const hub = await connect({ mcpServers: { docs: { url: "https://docs.example.com/mcp" } } });
- * await hub.call("docs__search", { query: "refunds" });
+ * What a hub and its views have in common.
+ * @internal
  */
-export async function connect(config: Config, options: ConnectOptions = {}): Promise<Hub> {
-  const runtime = await loadCore();
-  const { roots, headers, assertion, relayToken, redirectUrl } = options;
-  const forUser = (give?: ForUser<unknown>) =>
-    handler(give && ((about: object, { server }) => give({ ...about, server })));
-  const core = new CoreHub({ ...runtime, fetch: options.fetch }, stringify(config), {
-    env: options.env ?? runtime.env,
-    store: options.store ?? memoryStore(),
-    redirectUrl: redirectUrl && String(redirectUrl),
-    event: listener(options.onEvent),
-    elicit: handler(options.onElicit),
-    sample: handler(options.onSample),
-    roots: handler(roots && (async (_, about) => ({ roots: Array.isArray(roots) ? roots : await roots(about) }))),
-    headers: forUser(headers),
-    assertion: forUser(assertion),
-    relayToken: handler(relayToken ? () => (typeof relayToken === "string" ? relayToken : relayToken()) : undefined),
-  });
-  const hub = new Hub(core, options.store);
-  try {
-    if (runtime.pageOrigin && redirectUrl) {
-      const warn = ({ server, message }: WaypostError) => options.onEvent?.({ type: "warning", server, message });
-      await finishRedirectLogin(hub).catch(warn);
-    }
-    await core.perform("connect", "{}", undefined);
-  } catch (error) {
-    await hub.close();
-    throw error;
-  }
-  return hub;
+export interface Shared {
+  core?: CoreHub;
+  store?: Store;
+  spans?: Spans;
+  closing?: Promise<void>;
+  last?: { status: string; metrics: string };
 }
 
 /** Many MCP servers as one set of tools. Made by {@link connect}. */
 export class Hub {
-  #core: CoreHub | undefined;
-  #lastStatus = "{}";
-  #closing: Promise<void> | undefined;
   /** @internal */
-  readonly store: Store | undefined;
+  readonly shared: Shared;
+  /** Set on a view made by {@link Hub.as}. */
+  readonly user: string | undefined;
 
   /** @internal */
-  constructor(core: CoreHub, store: Store | undefined) {
-    this.#core = core;
-    this.store = store;
+  constructor(shared: Shared, user?: string) {
+    this.shared = shared;
+    this.user = user;
   }
 
   /** @internal */
   get core(): CoreHub {
-    if (this.#core) return this.#core;
+    if (this.shared.core) return this.shared.core;
     throw new WaypostError({ code: "hub_closed", message: "the hub is closed", hint: "Call connect() again." });
   }
 
   async #perform<T>(method: string, request: object, { signal, timeoutMs, onProgress }: CallOptions = {}): Promise<T> {
     if (signal?.aborted) throw abortedBefore(signal);
     const json = stringify({ ...request, timeoutMs });
-    return parse(await this.core.perform(method, json, signal ?? undefined, listener(onProgress)));
+    return parse(await this.core.perform(this.user, method, json, signal ?? undefined, listener(onProgress)));
   }
 
   /** Each server's state, by its key in the config. */
   status(): Record<string, ServerStatus> {
-    return parse(this.#core?.status() ?? this.#lastStatus);
+    return parse(this.shared.last?.status ?? this.core.status(this.user));
+  }
+
+  /** Counts and latencies by server, of all users together. */
+  metrics(): Record<string, ServerMetrics> {
+    return parse(this.shared.last?.metrics ?? this.core.metrics());
+  }
+
+  /** A cheap view for another user, with their own tokens, sessions, catalogs and cached results. */
+  as(user: string): Hub {
+    if (typeof user === "string" && user && user.isWellFormed()) return new Hub(this.shared, user);
+    throw new WaypostError({
+      code: "invalid_input",
+      message: "a user's id must be text",
+      hint: "Pass a string that is not empty.",
+    });
+  }
+
+  /** Adds a server for all users, and connects to it as `connect` would. */
+  async addServer(name: string, config: ServerConfig): Promise<void> {
+    await new Hub(this.shared).#perform("addServer", { name, config });
+  }
+
+  /** Removes a server for all users. Calls in flight on it reject. */
+  async removeServer(name: string): Promise<void> {
+    await new Hub(this.shared).#perform("removeServer", { name });
   }
 
   /** The tools of all servers, or of one `routing` group or server. */
-  tools(filter: { route?: string; server?: string } = {}): Promise<mcp.Tool[]> {
+  tools(filter: ToolFilter = {}): Promise<mcp.Tool[]> {
     return this.#perform("tools", filter);
+  }
+
+  /** The tools that best fit `query`, best first. Default `limit`: 5. */
+  searchTools(query: string, options: ToolFilter & { limit?: number } = {}): Promise<mcp.Tool[]> {
+    return this.#perform("searchTools", { ...options, query });
   }
 
   /**
    * Calls a tool by its full name. A write is never sent twice: if it is not known whether it ran, this rejects with
-   * `outcome_unknown`. Pass `approved` for a tool whose config demands approval.
+   * `outcome_unknown`.
    */
-  call(name: string, args: object = {}, options: CallOptions & { approved?: boolean } = {}): Promise<mcp.ToolResult> {
-    return this.#perform("call", { name, arguments: args, approved: options.approved }, options);
+  call(name: string, args: object = {}, options: ToolCallOptions = {}): Promise<mcp.ToolResult> {
+    const { approved, route } = options;
+    const call = (traceparent?: string) =>
+      this.#perform<mcp.ToolResult>("call", { name, arguments: args, approved, route, traceparent }, options);
+    return this.shared.spans?.around(`execute_tool ${name}`, options.traceparent, call) ?? call(options.traceparent);
   }
 
   resources(filter: { server?: string } = {}): Promise<mcp.Resource[]> {
@@ -246,13 +193,16 @@ export class Hub {
     return this.#perform("diagnose", { server });
   }
 
-  /** Ends sessions, streams and child processes. Calls in flight reject. */
-  close(): Promise<void> {
-    this.#closing ??= this.core.close().then(() => {
-      this.#lastStatus = this.core.status();
+  /** Ends sessions, streams and child processes. Calls in flight reject. A view ends only its own, and can be used again. */
+  async close(): Promise<void> {
+    const { shared, user } = this;
+    const close = () => new Hub(shared).#perform("close", { user });
+    if (user !== undefined) return shared.closing ?? void (await close());
+    shared.closing ??= close().then(() => {
+      shared.last = { status: this.core.status(), metrics: this.core.metrics() };
       this.core.free();
-      this.#core = undefined;
+      shared.core = undefined;
     });
-    return this.#closing;
+    return shared.closing;
   }
 }

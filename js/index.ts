@@ -1,5 +1,6 @@
 export { type Agent, type AgentOptions, type AgentRun, createAgent, createGraph } from "./agent.ts";
 export type * from "./config.ts";
+export { type ConnectOptions, connect, type HookedCall } from "./connect.ts";
 export { type ErrorCode, type ErrorData, WaypostError } from "./error.ts";
 export { type CompileOptions, type NodeOptions, StateGraph } from "./graph/builder.ts";
 export type { NodeContext } from "./graph/context.ts";
@@ -7,15 +8,8 @@ export { Command, END, Send, START } from "./graph/control.ts";
 export type { Graph } from "./graph/graph.ts";
 export type * from "./graph/run.ts";
 export type * from "./graph/state.ts";
-export {
-  type CallOptions,
-  type ConnectOptions,
-  connect,
-  type Diagnosis,
-  type Hub,
-  type HubEvent,
-  type ServerStatus,
-} from "./hub.ts";
+export type { CallOptions, Hub, ToolCallOptions, ToolFilter } from "./hub.ts";
+export type * from "./insight.ts";
 export { loginWithPopup, loginWithRedirect } from "./login.ts";
 export type * from "./mcp.ts";
 export { durableObjectStore } from "./stores/durable-object.ts";

@@ -9,6 +9,8 @@ export interface Tool extends Open {
   name: string;
   server: string;
   originalName: string;
+  /** False while its server, and every replica, is down or has an open breaker. */
+  available: boolean;
   title?: string;
   description?: string;
   inputSchema: Open;

@@ -76,6 +76,11 @@ export async function buildPackage() {
     splitting: true,
   });
   await run("tsc", []);
+  await unlessFresh("target/schema", ["js/config.ts", "package-lock.json"], () => {
+    const options = ["--path", "js/config.ts", "--type", "Config", "--no-type-check", "--no-top-ref"];
+    return run("ts-json-schema-generator", [...options, "--out", "target/schema/config.schema.json"]);
+  });
+  cpSync(at("target/schema/config.schema.json"), at("dist/config.schema.json"));
 }
 
 async function compileWorker() {

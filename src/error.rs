@@ -55,8 +55,11 @@ codes! {
 
     UnknownServer "unknown_server" "Use a name from hub.status()."
     UnknownTool "unknown_tool" "Use a name from hub.tools()."
-    NameConflict "name_conflict" "Give one of the servers another `prefix`."
+    NameConflict "name_conflict" "Give one of the servers another `prefix`, `rename` a tool, or declare `replicaOf`."
     ToolDenied "tool_denied" "Change `allow`, `deny` or `routing` in the config."
+    InvalidArguments "invalid_arguments" "Correct the argument that the message names."
+    HookFailed "hook_failed" "The app's beforeCall or afterCall threw; see `cause`."
+    CircuitOpen "circuit_open" "The server keeps failing, and is left alone for a while. See hub.status()."
     ApprovalRequired "approval_required" "Ask the user, then pass { approved: true }."
     ApprovalRefused "approval_refused" "A person refused this call."
     OutcomeUnknown "outcome_unknown" "Check whether the call took effect before repeating it. If repeating is safe, set `repeatable` on the tool in the config."

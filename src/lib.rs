@@ -12,10 +12,11 @@ pub mod json;
 #[macro_use]
 pub mod error;
 mod digest;
-#[cfg_attr(feature = "web", path = "web/float.rs")]
-mod float;
 mod map;
 pub mod settings;
+mod spelling;
+#[cfg_attr(feature = "web", path = "web/text.rs")]
+mod text;
 
 pub mod agent;
 pub mod auth;

@@ -4,12 +4,20 @@
 
 use std::collections::HashMap;
 
+use crate::json::{Object, ToJson};
+
 #[derive(Clone, Default)]
 struct Places(HashMap<String, usize>);
 
 impl Places {
     fn find(&self, key: &str) -> Option<usize> {
         self.0.get(key).copied()
+    }
+
+    fn in_order(&self) -> Vec<&str> {
+        let mut keys = vec![""; self.0.len()];
+        self.0.iter().for_each(|(key, place)| keys[*place] = key);
+        keys
     }
 
     fn find_or_add(&mut self, key: &str) -> usize {
@@ -65,5 +73,12 @@ impl<V> Map<V> {
 
     pub fn values_mut(&mut self) -> &mut [V] {
         &mut self.values
+    }
+}
+
+impl<V: ToJson> ToJson for Map<V> {
+    fn write_json(&self, out: &mut String) {
+        let members = self.places.in_order().into_iter().zip(&self.values);
+        members.fold(Object::new(), |all, (key, value)| all.with(key, value)).write_json(out);
     }
 }

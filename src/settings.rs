@@ -5,6 +5,8 @@ use std::{cell::RefCell, rc::Rc};
 use crate::{
     error::{Error, Result, quoted},
     json::{Fields, Json},
+    map::Set,
+    spelling::{self, is_among},
 };
 
 /// The longest wait that `setTimeout` can express.
@@ -63,9 +65,10 @@ impl Secrets {
     }
 }
 
-type Lookup = Box<dyn Fn(&str) -> Option<String>>;
+type Lookup = Rc<dyn Fn(&str) -> Option<String>>;
 
 /// What `${NAME}` reads.
+#[derive(Clone)]
 pub struct Variables {
     lookup: Lookup,
     pub secrets: Rc<Secrets>,
@@ -73,7 +76,7 @@ pub struct Variables {
 
 impl Variables {
     pub fn new(lookup: impl Fn(&str) -> Option<String> + 'static) -> Self {
-        Self { lookup: Box::new(lookup), secrets: Rc::default() }
+        Self { lookup: Rc::new(lookup), secrets: Rc::default() }
     }
 }
 
@@ -91,6 +94,36 @@ impl Setting {
     pub fn new(path: &str, value: Option<Json>) -> Self {
         let members = value.as_ref().map(Json::fields).unwrap_or_default();
         Self(Rc::new(Place { path: path.into(), value, members }))
+    }
+
+    /// A config as editors save it: perhaps with a byte order mark, comments, and commas before a closing bracket.
+    pub fn parse(text: &str) -> Result<Self> {
+        let json = Json::parse_leniently(text).map_err(|why| error!(InvalidConfig, "the config is not JSON: {why}"))?;
+        Ok(Self::new("", Some(json)))
+    }
+
+    /// The first of the space-separated `keys` that is set, or else the first.
+    pub fn any(&self, keys: &str) -> Setting {
+        let key = keys.split(' ').find(|key| self.0.members.has(key));
+        self.get(key.or(keys.split(' ').next()).unwrap_or(keys))
+    }
+
+    /// This, or `other` if this is not set.
+    pub fn or(self, other: &Setting) -> Setting {
+        if self.is_set() { self } else { other.clone() }
+    }
+
+    /// `true` or `false`, where an object of details could stand as well.
+    pub fn switch(&self) -> Option<bool> {
+        self.0.value.as_ref()?.bool()
+    }
+
+    pub fn is_list(&self) -> bool {
+        self.0.value.as_ref().is_some_and(Json::is_array)
+    }
+
+    pub fn number(&self) -> Result<Option<f64>> {
+        self.read(Json::number, "must be a number")
     }
 
     pub fn get(&self, key: &str) -> Setting {
@@ -154,7 +187,10 @@ impl Setting {
 
     pub fn choice<T: Copy>(&self, choices: &[(&str, T)]) -> Result<Option<T>> {
         let Some(name) = self.string()? else { return Ok(None) };
-        let found = choices.iter().find(|choice| choice.0.eq_ignore_ascii_case(&name)).map(|choice| Some(choice.1));
+        let found = choices
+            .iter()
+            .find(|choice| spelling::plain(choice.0) == spelling::plain(&name))
+            .map(|choice| Some(choice.1));
         found.ok_or_else(|| self.mistake(&format!("must be one of {}", quoted(choices.iter().map(|choice| choice.0)))))
     }
 
@@ -173,19 +209,31 @@ impl Setting {
 
     pub fn entries(&self) -> Result<Vec<(String, Setting)>> {
         self.read(|value| value.is_object().then_some(()), "must be an object")?;
-        let present = self.0.members.0.iter().filter(|(_, value)| !value.is_null());
-        Ok(present.map(|(key, value)| (key.clone(), self.child(key, Some(value.clone())))).collect())
+        let (mut entries, mut keys) = (Vec::new(), Set::default());
+        for (key, value) in &self.0.members.0 {
+            let entry = self.child(key, Some(value.clone()));
+            if !keys.insert(key, ()) {
+                return Err(entry.mistake("is given twice").hint("Keep one of them."));
+            } else if !value.is_null() {
+                entries.push((key.clone(), entry));
+            }
+        }
+        Ok(entries)
     }
 
-    /// A complaint about each member that is not among the space-separated `known`.
-    pub fn strangers(&self, known: &str) -> Result<Vec<Error>> {
-        let strangers = self.entries()?.into_iter().filter(|(key, _)| !known.split(' ').any(|name| name == key));
-        let hint = format!("The settings here are: {}.", known.replace(' ', ", "));
-        Ok(strangers.map(|(_, setting)| setting.mistake("is not a setting").hint(&hint)).collect())
+    /// A complaint that this, the member `key`, is not among the space-separated `known`.
+    pub fn stranger(&self, key: &str, known: &str) -> Error {
+        self.mistake("is not a setting").hint(&match spelling::nearest(key, &mut known.split(' ')).first() {
+            Some(meant) => format!("Did you mean `{meant}`?"),
+            None => format!("The settings here are: {}.", known.replace(' ', ", ")),
+        })
     }
 
     pub fn only(&self, known: &str) -> Result<()> {
-        self.strangers(known)?.into_iter().next().map_or(Ok(()), Err)
+        match self.entries()?.iter().find(|(key, _)| !is_among(key, known)) {
+            Some((key, value)) => Err(value.stranger(key, known)),
+            None => Ok(()),
+        }
     }
 
     /// Text with `${NAME}`, `${env:NAME}` and `${NAME:-default}` filled in. A number or boolean reads as text.
@@ -196,7 +244,8 @@ impl Setting {
         while let Some((before, after)) = rest.split_once("${") {
             let (reference, after) = after.split_once('}').ok_or_else(|| self.mistake("has a \"${\" with no \"}\""))?;
             let (name, default) = reference.split_once(":-").map_or((reference, None), |(n, d)| (n, Some(d)));
-            let name = name.strip_prefix("env:").unwrap_or(name);
+            // VS Code asks for an `input:` itself; here it is one more variable.
+            let name = name.strip_prefix("env:").or(name.strip_prefix("input:")).unwrap_or(name).trim();
             let value = (variables.lookup)(name).filter(|value| !value.is_empty() || default.is_none());
             value.iter().for_each(|value| variables.secrets.add(value.trim()));
             let value = value.as_deref().or(default).ok_or_else(|| {

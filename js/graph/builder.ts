@@ -143,11 +143,11 @@ export class StateGraph<const Declaration extends StateDeclaration> {
       const own = hub ?? inherited;
       const core = own?.core;
       const builder = new CoreBuilder();
-      if (core) builder.useHub(core);
+      if (core) builder.useHub(core, own?.user);
       for (const { body } of nodes) if (body instanceof Graph) builder.addSubgraph(body.build(own));
       return builder.build(shape, functions);
     };
-    return new Graph(build, outline, store ?? hub?.store);
+    return new Graph(build, outline, store, hub);
   }
 }
 

@@ -1,7 +1,9 @@
 import { type CoreGraph, type CoreRun, loadCore } from "../core.ts";
+import type { WaypostError } from "../error.ts";
 import type { Hub } from "../hub.ts";
 import { parse, stringify } from "../json.ts";
 import type { Runtime } from "../platform/runtime.ts";
+import type { Spans } from "../platform/spans.ts";
 import { abortedBefore } from "../signal.ts";
 import { memoryStore } from "../stores/memory.ts";
 import type { Store } from "../stores/store.ts";
@@ -30,12 +32,14 @@ export class Graph<State, Input = Partial<State>, Update = Input, Summary = unkn
   readonly build: (hub?: Hub) => CoreGraph;
   readonly #outline: Outline;
   readonly #store: Store;
+  readonly #spans: Spans | undefined;
 
   /** @internal */
-  constructor(build: (hub?: Hub) => CoreGraph, outline: Outline, store: Store | undefined) {
+  constructor(build: (hub?: Hub) => CoreGraph, outline: Outline, store: Store | undefined, hub: Hub | undefined) {
     this.build = build;
     this.#outline = outline;
-    this.#store = store ?? memoryStore();
+    this.#store = store ?? hub?.shared.store ?? memoryStore();
+    this.#spans = hub?.shared.spans;
   }
 
   /** Runs from the start until the graph is done, pauses or stops. A failure rejects, and the thread can be resumed. */
@@ -127,17 +131,30 @@ export class Graph<State, Input = Partial<State>, Update = Input, Summary = unkn
   }
 
   /** Starts a run. `release` cancels it if it is still going, and must be called. */
-  async #start(request: object, { thread, signal, discardPending, events }: InputOptions & StreamOptions = {}) {
-    const json = stringify({ ...request, thread, discardPending, events });
-    const run: CoreRun = await this.#withCore((core, runtime) => core.open(runtime, this.#store, json));
-    if (signal?.aborted) {
-      run.free();
-      throw abortedBefore(signal);
+  async #start(request: object, options: InputOptions & StreamOptions) {
+    const { thread, signal, discardPending, events } = options;
+    const span = this.#spans?.start("run", options.traceparent, { attributes: { "gen_ai.conversation.id": thread } });
+    let run: CoreRun;
+    try {
+      const json = stringify({ ...request, thread, discardPending, events, traceparent: span ?? options.traceparent });
+      run = await this.#withCore((core, runtime) => core.open(runtime, this.#store, json));
+      if (signal?.aborted) {
+        run.free();
+        throw abortedBefore(signal);
+      }
+    } catch (error) {
+      this.#spans?.end(span, error as WaypostError);
+      throw error;
     }
     const abort = () => run.abort();
     signal?.addEventListener("abort", abort);
     const finished: Promise<string> = run.finish();
-    const settled = finished.catch(() => {});
+    const settled = finished
+      .then(
+        () => undefined,
+        (error) => error,
+      )
+      .then((error) => this.#spans?.end(span, error));
     const release = async () => {
       signal?.removeEventListener("abort", abort);
       abort();

@@ -32,6 +32,8 @@ interface Position<State> {
 
 export interface Run<State> extends Position<State> {
   status: "done" | "interrupted" | "stopped";
+  /** The W3C trace that all of the run's requests carry. */
+  traceId: string;
 }
 
 export interface ThreadInfo {
@@ -82,6 +84,8 @@ export interface RunOptions {
   /** Without one, the run keeps nothing once it is done. */
   thread?: string;
   signal?: AbortSignal;
+  /** The W3C trace to go on with. */
+  traceparent?: string;
 }
 
 export interface InputOptions extends RunOptions {

@@ -1,4 +1,5 @@
 import { WaypostError } from "../error.ts";
+import type { Spans } from "./spans.ts";
 
 /** Bytes that arrive in pieces. */
 export interface Source {
@@ -22,6 +23,8 @@ export interface Runtime {
   /** Where `${NAME}` is looked up when `connect` is given no `env`. */
   env?: object;
   fetch?: typeof fetch;
+  /** @internal */
+  spans?: Spans;
 }
 
 export const webRuntime: Runtime = {

@@ -8,7 +8,7 @@ use crate::{
     error::{Code, Error, Result},
     graph::{Context, Effect, Recalled},
     host::Work,
-    hub::{Approval, Entry, Hub},
+    hub::{Approval, Entry, Filter, Hub},
     json::{Json, Object},
     mcp::{Answers, CallOptions, Listener, Pending, Stage},
 };
@@ -121,14 +121,18 @@ impl Call {
     /// Finds the tool and has the call approved, perhaps with other arguments.
     async fn prepare(&self) -> Result<(Rc<Entry>, Json)> {
         let in_flight = self.effect.in_flight();
-        let entry =
-            self.hub.resolve(&self.tool, self.chosen.as_ref().and_then(|chosen| chosen.route.as_deref())).await?;
+        let route = self.chosen.as_ref().and_then(|chosen| chosen.route.clone());
+        let filter = Filter { route, server: None, includes_app_only: self.chosen.is_none() };
+        let entry = self.hub.resolve(&self.tool, &filter).await?;
         drop(in_flight);
         let asked_before = self.effect.answered("", "approval").is_some();
         if !asked_before
             && !entry.needs_approval(self.chosen.as_ref().map_or(Approval::Never, |chosen| chosen.approval))
         {
             return Ok((entry, self.arguments.clone()));
+        }
+        if !asked_before {
+            self.hub.precheck(&entry, &self.arguments)?;
         }
         let details = object! { "tool": self.tool, "arguments": self.arguments };
         let answer = self.effect.ask("", "approval", &details).await.fields();
@@ -139,8 +143,14 @@ impl Call {
         Err(error!(ApprovalRefused, "the user refused the call of \"{}\"{reason}", self.tool))
     }
 
-    async fn rounds(&self, entry: &Entry, arguments: &Json, progress: Option<Json>) -> Result<Json> {
-        let options = CallOptions { timeout_ms: self.timeout_ms, progress: self.progress_listener(), can_pause: true };
+    async fn rounds(&self, entry: &Rc<Entry>, arguments: &Json, progress: Option<Json>) -> Result<Json> {
+        let options = CallOptions {
+            timeout_ms: self.timeout_ms,
+            progress: self.progress_listener(),
+            can_pause: true,
+            trace: Some(self.context.trace().clone()),
+            tries_elsewhere: 0,
+        };
         let mut pending = progress.map(|progress| Pending::from_json(&progress)).unwrap_or_default();
         self.context.emit("tool_start", &|| self.names().with("arguments", arguments));
         loop {
@@ -167,7 +177,7 @@ impl Call {
     async fn elicit(&self, entry: &Entry, pending: &Pending) -> Answers {
         let asked = pending.elicitations();
         let answer = |(key, request): &(String, Json)| {
-            let details = object! { "server": entry.server, "tool": self.tool, "request": request };
+            let details = object! { "server": entry.server(), "tool": self.tool, "request": request };
             let topic = format!("{} {key} {request}", pending.round);
             self.effect.answer_or_ask(&topic, "elicitation", &details).map(|answer| (key.clone(), answer))
         };

@@ -25,7 +25,8 @@ struct ToolNode {
 }
 
 /// The graph that the config's `graphs` declares under `name`.
-pub fn declared_graph(hub: &Rc<Hub>, graphs: &Setting, name: &str) -> Result<Rc<Graph>> {
+pub fn declared_graph(hub: &Rc<Hub>, name: &str) -> Result<Rc<Graph>> {
+    let graphs = hub.setup.config.root.get("graphs");
     let declaration = &graphs.get(name);
     if !declaration.is_set() {
         let known = quoted(graphs.entries()?.iter().map(|(name, _)| name.as_str()));

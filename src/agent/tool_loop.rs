@@ -14,7 +14,7 @@ use crate::{
     hub::{Approval, Filter, Hub},
     json::Json,
     model::{Message, Model, Prompt, ToolCall, ToolSpec},
-    settings::{Setting, Variables},
+    settings::Setting,
 };
 
 const DEFAULT_MAX_STEPS: u64 = 25;
@@ -29,13 +29,14 @@ struct Agent {
     max_repeats: usize,
 }
 
-pub fn agent_graph(hub: &Rc<Hub>, options: &Setting, model: &Setting, variables: &Variables) -> Result<Rc<Graph>> {
+pub fn agent_graph(hub: &Rc<Hub>, options: &Setting) -> Result<Rc<Graph>> {
+    let config = &hub.setup.config;
     options.only("name model system route approval maxSteps maxRepeats leaseMs concurrency")?;
     let route = options.get("route").string()?;
-    route.iter().try_for_each(|route| hub.check_route(route))?;
+    route.iter().try_for_each(|route| hub.setup.config.route(route).map(|_| ()))?;
     let agent = Rc::new(Agent {
         hub: hub.clone(),
-        model: Model::read(&hub.host, model, variables)?,
+        model: Model::read(&hub.host, &options.get("model").or(&config.root.get("model")), &config.variables)?,
         system: options.get("system").string()?,
         route,
         approval: Approval::read(&options.get("approval"))?.unwrap_or(Approval::Destructive),
@@ -77,7 +78,7 @@ fn says(message: &Message) -> Output {
 
 impl Agent {
     async fn think(self: Rc<Self>, context: Context) -> Result<Output> {
-        let entries = self.hub.tools(&Filter { route: self.route.clone(), server: None }).await?;
+        let entries = self.hub.tools(&Filter { route: self.route.clone(), ..Filter::default() }).await?;
         let tools: Vec<_> = entries
             .iter()
             .map(|entry| ToolSpec {

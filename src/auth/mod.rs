@@ -157,6 +157,10 @@ impl Auth {
         Err(login_required(response.status, needed))
     }
 
+    pub fn has_token(&self) -> bool {
+        self.grant.borrow().as_ref().is_some_and(|grant| grant.has("accessToken"))
+    }
+
     /// False if a page was not shown the server's `WWW-Authenticate`, or there was none.
     pub fn has_seen_challenge(&self) -> bool {
         !self.challenge.borrow().is_absent()

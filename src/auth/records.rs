@@ -17,6 +17,8 @@ pub struct Account {
     pub store: Rc<dyn Store>,
     /// Empty for the hub's own user.
     pub user: String,
+    /// Whether the store outlives the process, and so is worth keeping catalogs in.
+    pub is_lasting: bool,
     pub redirect_url: Option<String>,
     /// Gives the JWT for a grant that needs one.
     pub assertion: Option<Handler>,
@@ -28,8 +30,8 @@ impl Account {
     }
 
     /// What the app's functions are told.
-    pub fn about(&self) -> Json {
-        object! { "user": Some(&self.user).filter(|user| !user.is_empty()) }.end()
+    pub fn about(&self) -> Object {
+        object! { "user": Some(&self.user).filter(|user| !user.is_empty()) }
     }
 
     /// A record's text, and its members. One that is absent or damaged has none.

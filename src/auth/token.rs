@@ -93,7 +93,7 @@ impl Auth {
     async fn assertion(&self) -> Result<Json> {
         match (self.options.values.get("assertion"), &self.account.assertion) {
             (Some(configured), _) => Ok(configured),
-            (_, Some(ask)) => ask(&self.name, self.account.about()).await,
+            (_, Some(ask)) => ask(self.account.about().with("server", &self.name), Json::null()).await,
             _ => Err(error!(OauthFailed, "this grant needs a JWT")
                 .hint("Set oauth.assertion, or pass connect() an `assertion` function.")),
         }

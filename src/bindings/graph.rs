@@ -44,8 +44,9 @@ impl CoreBuilder {
     }
 
     #[wasm_bindgen(js_name = useHub)]
-    pub fn use_hub(&mut self, hub: &CoreHub) {
-        self.hub = Some(hub.hub.clone());
+    pub fn use_hub(&mut self, hub: &CoreHub, user: Option<String>) -> Result<()> {
+        self.hub = Some(hub.of(user)?);
+        Ok(())
     }
 
     /// In the order of the nodes that are subgraphs.
@@ -95,14 +96,12 @@ pub struct CoreGraph(Rc<Graph>);
 
 #[wasm_bindgen]
 impl CoreGraph {
-    pub fn agent(hub: &CoreHub, settings: String) -> Result<CoreGraph> {
-        let settings = options("", settings);
-        let model = Some(settings.get("model")).filter(Setting::is_set).unwrap_or_else(|| hub.config.get("model"));
-        agent_graph(&hub.hub, &settings, &model, &hub.variables).map(Self)
+    pub fn agent(hub: &CoreHub, user: Option<String>, settings: String) -> Result<CoreGraph> {
+        agent_graph(&hub.of(user)?, &options("", settings)).map(Self)
     }
 
-    pub fn declared(hub: &CoreHub, name: &str) -> Result<CoreGraph> {
-        declared_graph(&hub.hub, &hub.config.get("graphs"), name).map(Self)
+    pub fn declared(hub: &CoreHub, user: Option<String>, name: &str) -> Result<CoreGraph> {
+        declared_graph(&hub.of(user)?, name).map(Self)
     }
 
     pub fn outline(&self) -> String {
@@ -124,7 +123,12 @@ impl CoreGraph {
         };
         let (events, abort) = (request.get("events"), Signal::default());
         let events = events.is_set().then(|| events.strings()).transpose()?;
-        let options = RunOptions { thread: request.get("thread").string()?, events, abort: abort.clone() };
+        let options = RunOptions {
+            thread: request.get("thread").string()?,
+            events,
+            abort: abort.clone(),
+            traceparent: request.get("traceparent").string()?,
+        };
         let opened =
             async move { Ok(CoreRun { run: Run::open(&host, &store, &graph, start, options).await?, abort }.into()) };
         Ok(promise(opened.boxed_local()))

@@ -6,12 +6,12 @@ use futures::FutureExt;
 use js_sys::{Function, Promise, Reflect};
 use wasm_bindgen::prelude::*;
 
-use super::{json_promise, options, promise, when_aborted};
+use super::{json_promise, options, when_aborted};
 use crate::{
     auth::Account,
     error::{Code, Result},
-    host::{Handler, race},
-    hub::{Config, Filter, Hub},
+    host::{Handler, Trace, race},
+    hub::{Config, Direct, Filter, Hooks, Hub, Setup},
     json::Json,
     mcp::{CallOptions, Handlers, Listener, Listing},
     settings::{Setting, Variables},
@@ -21,23 +21,22 @@ use crate::{
     },
 };
 
+const DEFAULT_SEARCH_LIMIT: u64 = 5;
+
+/// Each method takes the user of a view, so that the package's views hold nothing that must be freed.
 #[wasm_bindgen]
-pub struct CoreHub {
-    pub(super) hub: Rc<Hub>,
-    pub(super) config: Setting,
-    pub(super) variables: Variables,
-}
+pub struct CoreHub(Rc<Hub>);
 
 fn listener(function: Function) -> Listener {
     Rc::new(move |json| _ = function.call1(&JsValue::NULL, &json.text().into()))
 }
 
-/// `function` takes the server's name and the request, and gives a [`Job`].
-fn handler(function: Function) -> Handler {
-    Rc::new(move |server, params| {
-        let job = function.call2(&JsValue::NULL, &server.into(), &params.text().into());
+/// `function` takes who asks and the request, and gives a [`Job`].
+pub(super) fn handler(function: Function, code: Code) -> Handler {
+    Rc::new(move |asker, params| {
+        let job = function.call2(&JsValue::NULL, &asker.end().text().into(), &params.text().into());
         let answered = job.map(|job| job.unchecked_into::<Job>().finished());
-        let failed = |thrown| caught(thrown, Code::InputRequired).within("the app's handler failed");
+        let failed = move |thrown| caught(thrown, code).within("the app's function failed");
         async move { Ok(json_of(&answered.map_err(failed)?.await.map_err(failed)?)) }.boxed_local()
     })
 }
@@ -46,13 +45,14 @@ fn handler(function: Function) -> Handler {
 impl CoreHub {
     #[wasm_bindgen(constructor)]
     pub fn new(runtime: Runtime, config: String, live: JsValue) -> Result<CoreHub> {
-        let config = options("", config);
+        let config = Setting::parse(&config)?;
         let member = |name: &str| Reflect::get(&live, &name.into()).unwrap_or_default();
         let function = |name| member(name).dyn_into::<Function>().ok();
         let env = member("env");
         let variables = Variables::new(move |name| string_member(&env, name));
         let host = WebHost::create(runtime, &config)?;
-        let handler = |name| function(name).map(handler);
+        let hook = |name| function(name).map(|function| handler(function, Code::HookFailed));
+        let handler = |name| function(name).map(|function| handler(function, Code::InputRequired));
         let handlers = Handlers {
             event: function("event").map(listener),
             elicit: handler("elicit"),
@@ -60,29 +60,43 @@ impl CoreHub {
             roots: handler("roots"),
             headers: handler("headers"),
             relay_token: handler("relayToken"),
+            handshake: None,
         };
         let account = Account {
             store: Rc::new(WebStore(member("store"))),
             user: String::new(),
+            is_lasting: member("isLasting").is_truthy(),
             redirect_url: member("redirectUrl").as_string(),
             assertion: handler("assertion"),
         };
-        let hub = Hub::new(host.clone(), Config::read(&config, &variables, &*host)?, &handlers, account);
-        Ok(Self { hub, config, variables })
+        let hooks =
+            Hooks { before_call: hook("beforeCall"), after_call: hook("afterCall"), similarity: hook("similarity") };
+        let config = Config::read(&config, variables, &host)?;
+        Hub::new(Setup { host, config, handlers, hooks }, account).map(Self)
     }
 
-    pub fn status(&self) -> String {
-        self.hub.status().text().into()
+    pub(super) fn of(&self, user: Option<String>) -> Result<Rc<Hub>> {
+        user.map_or_else(|| Ok(self.0.clone()), |user| self.0.view(Account { user, ..self.0.account.clone() }))
     }
 
-    pub fn close(&self) -> Promise {
-        let hub = self.hub.clone();
-        promise(async move { hub.close().map(|()| Ok(JsValue::UNDEFINED)).await }.boxed_local())
+    pub fn status(&self, user: Option<String>) -> Result<String> {
+        Ok(self.of(user)?.status().text().into())
     }
 
-    pub fn perform(&self, method: String, request: String, signal: JsValue, progress: Option<Function>) -> Promise {
-        let (hub, request) = (self.hub.clone(), options("", request));
-        let work = async move { perform(&hub, &method, &request, progress.map(listener)).await };
+    pub fn metrics(&self) -> String {
+        self.0.metrics().text().into()
+    }
+
+    pub fn perform(
+        &self,
+        user: Option<String>,
+        method: String,
+        request: String,
+        signal: JsValue,
+        progress: Option<Function>,
+    ) -> Promise {
+        let (hub, request) = (self.of(user), options("", request));
+        let work = async move { perform(&hub?, &method, &request, progress.map(listener)).await };
         if signal.is_undefined() {
             return json_promise(work.boxed_local());
         }
@@ -95,18 +109,31 @@ impl CoreHub {
     }
 }
 
-async fn perform(hub: &Hub, method: &str, request: &Setting, progress: Option<Listener>) -> Result<Json> {
+async fn perform(hub: &Rc<Hub>, method: &str, request: &Setting, progress: Option<Listener>) -> Result<Json> {
     let server = request.get("server").string()?;
     let client = || hub.client(&request.get("server").text()?);
-    let options = CallOptions { timeout_ms: request.get("timeoutMs").positive()?, progress, can_pause: false };
-    let (name, arguments) = (request.get("name"), request.get("arguments").json());
+    let trace = request.get("traceparent").string()?.map(|parent| Trace::of(&*hub.host, Some(parent)));
+    let options =
+        CallOptions { timeout_ms: request.get("timeoutMs").positive()?, progress, trace, ..CallOptions::default() };
+    let (name, arguments, done) = (request.get("name"), request.get("arguments").json(), |()| Json::null());
     let listing = match method {
         "call" => {
-            let arguments = arguments.unwrap_or_else(|| object! {}.end());
-            return hub.call(&name.text()?, &arguments, request.get("approved").flag()?, &options).await;
+            let direct =
+                Direct { approved: request.get("approved").flag()?, route: request.get("route").string()?, options };
+            return hub.call(&name.text()?, &arguments.unwrap_or_else(|| object! {}.end()), direct).await;
         }
-        "connect" => return hub.connect().await.map(|()| Json::null()),
-        "tools" => return Ok(Json::of(&hub.tools(&Filter { route: request.get("route").string()?, server }).await?)),
+        "connect" => return hub.connect().await.map(done),
+        "close" => return hub.close(request.get("user").string()?.as_deref()).await.map(done),
+        "addServer" => {
+            let name = name.text()?;
+            return hub.add_server(&name, &Setting::new(&name, request.get("config").json())).await.map(done);
+        }
+        "removeServer" => return hub.remove_server(&name.text()?).await.map(done),
+        "tools" => return Ok(hub.describe(&hub.tools(&Filter::read(request)?).await?)),
+        "searchTools" => {
+            let limit = request.get("limit").count()?.unwrap_or(DEFAULT_SEARCH_LIMIT) as usize;
+            return Ok(hub.describe(&hub.search(&request.get("query").text()?, &Filter::read(request)?, limit).await?));
+        }
         "readResource" => return client()?.read_resource(&request.get("uri").text()?, &options).await,
         "getPrompt" => return client()?.get_prompt(&name.text()?, arguments, &options).await,
         "complete" => {
@@ -116,14 +143,11 @@ async fn perform(hub: &Hub, method: &str, request: &Setting, progress: Option<Li
                 .await;
         }
         "subscribe" | "unsubscribe" => {
-            return client()?
-                .subscribe(&request.get("uri").text()?, method == "subscribe")
-                .await
-                .map(|()| Json::null());
+            return client()?.subscribe(&request.get("uri").text()?, method == "subscribe").await.map(done);
         }
         "login" => return Ok(object! { "url": client()?.login(request.get("redirectUrl").string()?).await? }.end()),
         "finishLogin" => return Ok(object! { "server": hub.finish_login(&request.get("url").text()?).await? }.end()),
-        "logout" => return hub.logout(&request.get("server").text()?).await.map(|()| Json::null()),
+        "logout" => return hub.logout(&request.get("server").text()?).await.map(done),
         "diagnose" => return client()?.diagnose().await,
         "resources" => Listing::Resources,
         "resourceTemplates" => Listing::ResourceTemplates,

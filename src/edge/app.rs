@@ -12,7 +12,7 @@ use crate::{
     auth::Account,
     error::Result,
     graph::Graph,
-    hub::{Config, Hub},
+    hub::{Config, Hooks, Hub, Setup},
     json::Json,
     mcp::Handlers,
     settings::{Setting, Variables},
@@ -41,7 +41,6 @@ pub struct App {
     pub hub: Rc<Hub>,
     pub relay: relay::Rules,
     config: Setting,
-    variables: Variables,
 }
 
 impl App {
@@ -58,12 +57,11 @@ impl App {
         let value = Reflect::get(env, &"WAYPOST_CONFIG".into()).unwrap_or_default();
         let text = value.as_string().or_else(|| JSON::stringify(&value).ok()?.as_string());
         let text = text.ok_or_else(|| error!(InvalidConfig, "the variable WAYPOST_CONFIG is not set"))?;
-        let json = Json::parse(text.trim_start_matches('\u{feff}'));
-        let config =
-            Setting::new("", Some(json.map_err(|why| error!(InvalidConfig, "WAYPOST_CONFIG is not JSON: {why}"))?));
+        let config = Setting::parse(&text).map_err(|error| error.within("WAYPOST_CONFIG"))?;
         let account = Account {
             store: Rc::new(UserStore::new(env, TOKEN_USER)),
             user: TOKEN_USER.into(),
+            is_lasting: true,
             redirect_url: None,
             assertion: None,
         };
@@ -71,14 +69,18 @@ impl App {
         let variables = Variables::new(move |name| string_member(&env, name));
         let host = WebHost::create(worker_runtime(), &config)?;
         let log_trouble = |event: Json| {
-            if event.fields().is("type", "warning") || event.fields().has("error") {
+            let fields = event.fields();
+            if ["warning", "alert", "breaker"].iter().any(|kind| fields.is("type", kind)) || fields.is("state", "down")
+            {
                 console_warn!("{}", event.line());
             }
         };
         let handlers = Handlers { event: Some(Rc::new(log_trouble)), ..Handlers::default() };
-        let hub = Hub::new(host.clone(), Config::read(&config, &variables, &*host)?, &handlers, account);
-        let relay = relay::Rules::read(&config.get("worker"), &variables, &*host)?;
-        let app = Self { hub, relay, config, variables };
+        let config = Config::read(&config, variables, &host)?;
+        let (root, relay) =
+            (config.root.clone(), relay::Rules::read(&config.root.get("worker"), &config.variables, &*host)?);
+        let hub = Hub::new(Setup { host, config, handlers, hooks: Hooks::default() }, account)?;
+        let app = Self { hub, relay, config: root };
         // A mistake in any graph shows on the first request, not on the first run of that graph.
         app.graph_names()?.iter().try_for_each(|name| app.graph(name).map(|_| ()))?;
         Ok(app)
@@ -93,11 +95,11 @@ impl App {
     pub fn graph(&self, name: &str) -> Result<Rc<Graph>> {
         let graphs = self.config.get("graphs");
         if name != AGENT || graphs.get(AGENT).is_set() {
-            return declared_graph(&self.hub, &graphs, name);
+            return declared_graph(&self.hub, name);
         }
         let options = self.config.get("agent");
         // A thread's graph is found by its name, so that is not the user's to set here.
         options.only("system route approval maxSteps maxRepeats leaseMs concurrency")?;
-        agent_graph(&self.hub, &options, &self.config.get("model"), &self.variables)
+        agent_graph(&self.hub, &options)
     }
 }

@@ -84,17 +84,18 @@ pub fn wrong_method(allowed: &Method) -> Result<Response> {
 fn status_of(code: Code) -> u16 {
     use Code::*;
     match code {
-        InvalidInput | InvalidUpdate | UnknownInterrupt => 400,
+        InvalidInput | InvalidArguments | InvalidUpdate | UnknownInterrupt => 400,
         ToolDenied | LoginRequired | RelayRefused | ApprovalRequired | ApprovalRefused => 403,
         NotFound | UnknownTool | UnknownServer | UnknownThread | UnknownGraph => 404,
         MethodNotAllowed => 405,
         ThreadBusy | ThreadInterrupted | ThreadExists | ThreadSealed | ThreadMismatch | LeaseLost | Aborted => 409,
         BodyTooLarge => 413,
         InvalidConfig | InvalidGraph | NameConflict | WriteConflict | NodeFailed | ThreadDamaged | ThreadTooNew
-        | StoreFailed | HubClosed | Internal => 500,
+        | StoreFailed | HookFailed | HubClosed | Internal => 500,
         Unreachable | OauthFailed | CorsBlocked | ConnectionLost | HttpError | Unauthorized | RedirectRefused
         | ProtocolError | UnsupportedVersion | SessionExpired | ServerError | Unsupported | InputRequired
         | InvalidOutput | TaskCancelled | LimitExceeded | OutcomeUnknown | ModelError => 502,
+        CircuitOpen => 503,
         Timeout => 504,
     }
 }

@@ -15,7 +15,8 @@ use worker::{Context, Env, Method, Request, Response, event};
 use self::app::App;
 use crate::{
     error::Result,
-    hub::Filter,
+    host::Trace,
+    hub::{Direct, Filter},
     json::{Json, Object},
     mcp::CallOptions,
 };
@@ -73,12 +74,14 @@ async fn route(mut request: Request, env: &Env) -> Result<Response> {
             body.only("arguments approved").map_err(http::blame_caller)?;
             let arguments = body.get("arguments").json().unwrap_or_else(|| Object::new().end());
             let approved = body.get("approved").flag().map_err(http::blame_caller)?;
-            hub.call(name, &arguments, approved, &CallOptions::default()).await?
+            let trace = Some(Trace::of(&*hub.host, request.headers().get("traceparent")?));
+            let direct = Direct { approved, route: None, options: CallOptions { trace, ..CallOptions::default() } };
+            hub.call(name, &arguments, direct).await?
         }
         ["tools"] => {
             hub.connect().await?;
             let [route, server] = ["route", "server"].map(|name| http::query(&request, name));
-            Json::of(&hub.tools(&Filter { route, server }).await?)
+            hub.describe(&hub.tools(&Filter { route, server, includes_app_only: false }).await?)
         }
         _ => {
             // A required server that is down is the very thing that this route should show.

@@ -8,7 +8,7 @@ use std::{
 use super::{Effect, Run, State, record::Address, thread::Task};
 use crate::{
     digest::digest,
-    host::{Notify, Signal, timeout},
+    host::{Notify, Signal, Trace, timeout},
     json::{Json, Object},
     map::Map,
 };
@@ -72,6 +72,10 @@ impl Context {
 
     pub fn thread(&self) -> &str {
         &self.0.run.thread_id
+    }
+
+    pub fn trace(&self) -> &Trace {
+        &self.0.run.trace
     }
 
     /// Raised when the attempt has ended, been cancelled or paused.

@@ -17,8 +17,6 @@ use crate::{
 pub const HEAD_PREFIX: &str = "thread/";
 
 const MAX_ID_BYTES: usize = 256;
-/// Under 1 MB even in a store that keeps text as UTF-16.
-const SEGMENT_BYTES: usize = 480_000;
 
 #[derive(Clone)]
 pub struct Head {
@@ -201,12 +199,7 @@ impl Log {
     pub async fn commit(&mut self, text: &str, mut head: Head) -> Result<bool> {
         let (key, prefix) = (head_key(&self.id), self.prefix());
         let mut change = Change { expect: vec![(key.clone(), self.stored.clone())], ..Change::default() };
-        let mut rest = text;
-        while !rest.is_empty() {
-            let (segment, after) = rest.split_at(rest.floor_char_boundary(SEGMENT_BYTES));
-            change.put.push((format!("{prefix}{:010}", head.segments), segment.into()));
-            (head.segments, rest) = (head.segments + 1, after);
-        }
+        head.segments = change.put_segments(&prefix, head.segments, text);
         head.checksum = checksum(Some(head.checksum), text);
         let written = Some(head.text());
         change.put.extend(written.clone().map(|text| (key.clone(), text)));

@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     error::{Code, Error, Result},
-    host::{Host, Notify, Signal, Store, race, random_id},
+    host::{Host, Notify, Signal, Store, Trace, race, random_id},
     json::Json,
 };
 
@@ -30,6 +30,8 @@ pub struct RunOptions {
     pub events: Option<Vec<String>>,
     /// Raise it to cancel the work in flight.
     pub abort: Signal,
+    /// The trace to go on with.
+    pub traceparent: Option<String>,
 }
 
 pub struct Run {
@@ -39,6 +41,7 @@ pub struct Run {
     pub(super) journal: Journal,
     pub(super) events: Events,
     pub(super) abort: Signal,
+    pub(super) trace: Trace,
     /// Set by a node that wants the run to stop after this step.
     pub(super) stop_reason: RefCell<Option<String>>,
     pub(super) running_nodes: Cell<usize>,
@@ -75,6 +78,7 @@ impl Run {
             journal: Journal::new(host, thread, records, options.thread.is_none()),
             events: Events::new(options.events),
             abort: options.abort,
+            trace: Trace::of(&**host, options.traceparent),
             stop_reason: RefCell::default(),
             running_nodes: Cell::default(),
             node_finished: Notify::default(),
@@ -102,7 +106,9 @@ impl Run {
         }
         let thread = self.journal.thread();
         let more = self.graph.summarize.map(|summarize| summarize(&thread.root.state)).unwrap_or_default();
-        let result = object! { "status": thread.status(), "thread": self.thread_id }.and(&thread.summary()).and(&more);
+        let result = object! { "status": thread.status(), "thread": self.thread_id, "traceId": self.trace.id() }
+            .and(&thread.summary())
+            .and(&more);
         let last = self.events.wants("end").then(|| object! { "type": "end", "seq": thread.length }.and(&result));
         self.events.end(&self.journal, last);
         Ok(result.end())

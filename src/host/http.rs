@@ -64,7 +64,7 @@ impl Response {
     /// `Retry-After` in milliseconds from now (RFC 9110, 10.2.3).
     pub fn retry_after(&self, clock: &dyn Clock) -> Option<u64> {
         let value = self.header("retry-after")?.trim();
-        if let Some(seconds) = crate::float::parse(value) {
+        if let Some(seconds) = crate::text::parse_float(value) {
             return Some((seconds * 1000.0) as u64);
         }
         Some(clock.parse_date(value)?.saturating_sub(clock.now()))

@@ -7,6 +7,7 @@ pub(crate) mod form;
 mod http;
 pub(crate) mod relay;
 mod store;
+mod trace;
 mod url;
 mod wait;
 
@@ -19,6 +20,8 @@ pub use http::{Headers, Http, Mode, Request, Response};
 pub(crate) use http::{headers_setting, is_token, read_headers};
 pub use relay::Relay;
 pub use store::{Change, Store};
+pub(crate) use trace::Span;
+pub use trace::{Trace, Tracing};
 pub(crate) use url::url_setting;
 pub use url::{Reach, Url, Urls};
 pub(crate) use wait::{Flight, Notify, OnDrop, backoff, race, side_by_side, timeout};
@@ -33,8 +36,8 @@ use crate::{
 /// Pieces of a body or a pipe, as they arrive.
 pub type Bytes = LocalBoxStream<'static, Result<Vec<u8>>>;
 
-/// A function of the app's, given a server's name and what is asked.
-pub type Handler = Rc<dyn Fn(&str, Json) -> Work<'static, Json>>;
+/// A function of the app's, given who asks (`server` and `user`) and what.
+pub type Handler = Rc<dyn Fn(Object, Json) -> Work<'static, Json>>;
 
 pub trait Clock {
     /// Milliseconds since 1970.
@@ -72,7 +75,8 @@ pub enum Verdict {
 }
 
 pub trait Schemas {
-    fn validate(&self, schema: &Json, value: &Json) -> Verdict;
+    /// A `trusted` schema is the config's own: it is applied to the letter, whatever that costs.
+    fn validate(&self, schema: &Json, value: &Json, trusted: bool) -> Verdict;
 }
 
 #[derive(Clone)]
@@ -81,6 +85,13 @@ pub struct Command {
     pub args: Vec<String>,
     pub env: Vec<(String, String)>,
     pub cwd: Option<String>,
+}
+
+impl Command {
+    pub(crate) fn describe(&self) -> Json {
+        let env = self.env.iter().fold(Object::new(), |env, (name, value)| env.with(name, value));
+        object! { "program": self.program, "args": self.args, "env": env, "cwd": self.cwd }.end()
+    }
 }
 
 /// A child process. Dropping it ends the process and all that it started.
@@ -96,9 +107,9 @@ pub trait Pipes {
     fn start(&self, command: &Command) -> Result<Box<dyn Process>>;
 }
 
-pub trait Host: Http + Urls + Clock + Random + Signing + Tasks + Schemas + Pipes {}
+pub trait Host: Http + Urls + Clock + Random + Signing + Tasks + Schemas + Pipes + Tracing {}
 
-impl<T: Http + Urls + Clock + Random + Signing + Tasks + Schemas + Pipes> Host for T {}
+impl<T: Http + Urls + Clock + Random + Signing + Tasks + Schemas + Pipes + Tracing> Host for T {}
 
 pub(crate) fn random_id(random: &dyn Random) -> String {
     let mut bytes = [0; 12];

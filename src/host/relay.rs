@@ -22,9 +22,10 @@ impl Relay {
     pub fn fetch<'a>(&'a self, host: &'a Rc<dyn Host>, mut request: Request) -> Work<'a, Response> {
         Box::pin(async move {
             if let Some(token) = &self.token {
-                request
-                    .headers
-                    .push((CREDENTIAL_HEADER.into(), format!("Bearer {}", token("", Json::null()).await?.plain())));
+                request.headers.push((
+                    CREDENTIAL_HEADER.into(),
+                    format!("Bearer {}", token(object! {}, Json::null()).await?.plain()),
+                ));
             }
             request.url = form::with_query(&self.url.href, object! { "url": request.url });
             let response = host.fetch(request).await.map_err(|error| {

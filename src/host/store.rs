@@ -12,6 +12,22 @@ pub trait Store {
     fn commit(&self, change: Change) -> Work<'static, bool>;
 }
 
+/// Under 1 MB even in a store that keeps text as UTF-16.
+const SEGMENT_BYTES: usize = 480_000;
+
+impl Change {
+    /// Puts `text` in segments under `prefix`, numbered from `first`. Gives the number after the last.
+    pub(crate) fn put_segments(&mut self, prefix: &str, first: u64, text: &str) -> u64 {
+        let (mut next, mut rest) = (first, text);
+        while !rest.is_empty() {
+            let (segment, after) = rest.split_at(rest.floor_char_boundary(SEGMENT_BYTES));
+            self.put.push((format!("{prefix}{next:010}"), segment.into()));
+            (next, rest) = (next + 1, after);
+        }
+        next
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct Change {
     /// `None` expects the key to be absent.

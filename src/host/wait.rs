@@ -113,6 +113,10 @@ impl Signal {
         self.0.1.wake();
     }
 
+    pub(crate) fn is(&self, other: &Signal) -> bool {
+        Rc::ptr_eq(&self.0, &other.0)
+    }
+
     pub fn is_raised(&self) -> bool {
         self.0.0.get()
     }

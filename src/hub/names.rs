@@ -33,39 +33,19 @@ fn clean(name: &str) -> String {
     start.into_iter().chain(name.chars().map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' })).collect()
 }
 
-/// Up to three of `known` that differ from `name` by few enough letters to be what was meant.
-pub fn nearest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
-    let name = &name.as_bytes()[..name.len().min(MAX_LENGTH)];
-    let mut best: Vec<(usize, &str)> = Vec::new();
-    for candidate in known {
-        // A name given without its prefix is as good as a match.
-        let cost = if candidate.as_bytes().ends_with(name) { 0 } else { distance(name, candidate.as_bytes()) };
-        if cost <= name.len() / 3 + 1 {
-            best.insert(best.partition_point(|other| other.0 <= cost), (cost, candidate));
-            best.truncate(3);
-        }
-    }
-    best.into_iter().map(|(_, name)| name).collect()
-}
-
-/// Levenshtein distance, ignoring case.
-pub fn distance(a: &[u8], b: &[u8]) -> usize {
-    let mut row: Vec<_> = (0..=b.len()).collect();
-    for (i, x) in a.iter().enumerate() {
-        let mut diagonal = std::mem::replace(&mut row[0], i + 1);
-        for (j, y) in b.iter().enumerate() {
-            let cost = (diagonal + usize::from(!x.eq_ignore_ascii_case(y))).min(row[j] + 1).min(row[j + 1] + 1);
-            diagonal = std::mem::replace(&mut row[j + 1], cost);
-        }
-    }
-    row[b.len()]
-}
-
 #[cfg(test)]
 mod tests {
     use std::collections::HashMap;
 
     use super::*;
+
+    /// Stored threads hold these.
+    #[test]
+    fn names_never_change() {
+        assert_eq!(full_name("docs", "search"), "docs__search");
+        assert_eq!(full_name("", "search"), "search");
+        assert_eq!(full_name("9 lives", "a.b"), "_9_lives__a_b_af99b368");
+    }
 
     #[test]
     fn names_are_valid_distinct_and_owned_by_their_prefix() {

@@ -1,7 +1,9 @@
 //! What the config allows, and what needs a person's consent.
 
+use std::rc::Rc;
+
 use super::Entry;
-use crate::{error::Result, settings::Setting};
+use crate::{error::Result, json::Json, settings::Setting};
 
 /// Which calls wait for approval.
 #[derive(Clone, Copy, PartialEq)]
@@ -17,43 +19,77 @@ impl Approval {
         use Approval::*;
         setting.choice(&[("never", Never), ("destructive", Destructive), ("writes", Writes), ("always", Always)])
     }
+
+    pub fn covers(self, read_only: bool, destructive: bool) -> bool {
+        match self {
+            Self::Never => false,
+            Self::Destructive => destructive,
+            Self::Writes => !read_only,
+            Self::Always => true,
+        }
+    }
 }
 
 pub struct ServerPolicy {
     pub prefix: String,
-    pub required: bool,
-    pub allow: Option<Vec<String>>,
-    pub deny: Vec<String>,
+    /// The primary's, and the server's own, which can only narrow them.
+    pub globs: [Globs; 2],
     pub trust_annotations: bool,
-    pub approval: Option<Approval>,
-    pub tools: Vec<(String, ToolPolicy)>,
+    pub default: Rc<ToolPolicy>,
+    pub tools: Vec<(String, Rc<ToolPolicy>)>,
 }
 
-#[derive(Clone, Copy, Default)]
+pub struct Globs {
+    pub allow: Option<Vec<String>>,
+    pub deny: Vec<String>,
+}
+
 pub struct ToolPolicy {
     pub timeout_ms: Option<u64>,
     pub approval: Option<Approval>,
     pub repeatable: Option<bool>,
+    pub cache_ms: u64,
+    /// What arguments must fit, besides the tool's own schema.
+    pub schema: Option<Json>,
+    pub rename: Option<String>,
+    pub description: Option<String>,
 }
 
 impl ServerPolicy {
     pub fn permits(&self, original_name: &str) -> bool {
         let matches = |globs: &Vec<String>| globs.iter().any(|pattern| glob(pattern, original_name));
-        self.allow.as_ref().is_none_or(matches) && !matches(&self.deny)
+        self.globs.iter().all(|globs| globs.allow.as_ref().is_none_or(matches) && !matches(&globs.deny))
     }
 
-    pub fn for_tool(&self, original_name: &str) -> ToolPolicy {
-        let own = self.tools.iter().find(|tool| tool.0 == original_name).map(|tool| tool.1).unwrap_or_default();
-        ToolPolicy { approval: own.approval.or(self.approval), ..own }
+    pub fn for_tool(&self, original_name: &str) -> &Rc<ToolPolicy> {
+        self.tools.iter().find(|tool| tool.0 == original_name).map_or(&self.default, |tool| &tool.1)
+    }
+
+    /// The names and globs in the rules that none of `entries` answers to: slips, most likely.
+    pub fn idle_rules(&self, entries: &[Rc<Entry>]) -> Vec<&str> {
+        let Globs { allow, deny } = &self.globs[1];
+        let mut rules: Vec<&str> = Vec::new();
+        for rule in allow.iter().flatten().chain(deny).chain(self.tools.iter().map(|tool| &tool.0)) {
+            // A glob may well be there for tools yet to come, unless it was written over full names.
+            let is_meant_now = !rule.contains('*') || rule.starts_with(&format!("{}__", self.prefix));
+            if is_meant_now && !entries.iter().any(|entry| glob(rule, &entry.tool.name)) {
+                rules.push(rule);
+            }
+        }
+        rules
     }
 }
 
-/// A `routing` group: prefixes, or globs over full names.
-pub struct Route(pub Vec<String>);
+/// A `routing` group: servers, prefixes, or globs over full names.
+pub struct Route {
+    pub name: String,
+    pub items: Vec<String>,
+}
 
 impl Route {
     pub fn covers(&self, entry: &Entry) -> bool {
-        self.0.iter().any(|item| *item == entry.prefix || glob(item, &entry.name))
+        let spec = &entry.spec;
+        self.items.iter().any(|item| *item == spec.policy.prefix || *item == spec.group || glob(item, &entry.name))
     }
 }
 

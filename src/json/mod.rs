@@ -5,6 +5,7 @@
 
 #[macro_use]
 mod write;
+mod lenient;
 mod read;
 mod scan;
 

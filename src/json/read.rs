@@ -4,7 +4,7 @@ use super::{
     Json, Object,
     scan::{self, Parts},
 };
-use crate::float;
+use crate::text;
 
 impl Json {
     pub fn is_null(&self) -> bool {
@@ -37,7 +37,7 @@ impl Json {
     }
 
     pub fn number(&self) -> Option<f64> {
-        float::parse(self.text())
+        text::parse_float(self.text())
     }
 
     /// A number that is not negative, without its fraction.

@@ -4,7 +4,7 @@
 //! in the parsing and printing of floats, whose tables are a tenth of the download.
 
 /// The length of the string at the start of `bytes`, with its quotes.
-fn string_length(bytes: &[u8]) -> usize {
+pub fn string_length(bytes: &[u8]) -> usize {
     let mut from = 1;
     while let Some(quote) = bytes.get(from..).and_then(|rest| memchr::memchr(b'"', rest)) {
         from += quote + 1;

@@ -98,7 +98,7 @@ impl ToJson for String {
 
 impl ToJson for f64 {
     fn write_json(&self, out: &mut String) {
-        out.push_str(&crate::float::print(*self));
+        out.push_str(&crate::text::print_float(*self));
     }
 }
 

@@ -1,6 +1,6 @@
-//! Results that a server marked fresh for a while with `ttlMs`.
+//! Results that are fresh for a while, by a server's `ttlMs` or the config's `cacheMs`.
 //!
-//! A cache belongs to one client and so to one set of credentials, which satisfies either `cacheScope`.
+//! A cache belongs to one user and so to one set of credentials, which satisfies either `cacheScope`.
 
 use std::collections::VecDeque;
 

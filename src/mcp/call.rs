@@ -7,7 +7,7 @@ use futures::FutureExt;
 use super::{Client, Tool, context::Listener, headers, input, rpc, session::Request, task::Task};
 use crate::{
     error::{Delivery, Error, Result, excerpt},
-    host::{Verdict, Work},
+    host::{Trace, Verdict, Work},
     json::{Fields, Json, Object, ToJson},
 };
 
@@ -23,6 +23,9 @@ pub struct CallOptions {
     pub progress: Option<Listener>,
     /// The caller is a run, which answers elicitations by pausing.
     pub can_pause: bool,
+    pub trace: Option<Trace>,
+    /// Tries that other servers have had, or are yet to have.
+    pub tries_elsewhere: u64,
 }
 
 pub enum Stage {
@@ -33,6 +36,8 @@ pub enum Stage {
 #[derive(Clone, Default)]
 pub struct Pending {
     pub round: usize,
+    /// The replica that the call began on, which alone knows its state.
+    pub server: Option<String>,
     pub(super) requests: Fields,
     state: Option<Json>,
     pub(super) task: Option<Task>,
@@ -55,6 +60,7 @@ impl Pending {
         let fields = json.fields();
         Self {
             round: fields.count("round").unwrap_or_default() as usize,
+            server: fields.string("server"),
             requests: fields.fields("requests"),
             state: fields.get("state"),
             task: fields.get("task").map(|task| Task::from_json(&task)),
@@ -65,7 +71,7 @@ impl Pending {
 impl ToJson for Pending {
     fn write_json(&self, out: &mut String) {
         let requests = self.requests.without(&[]).non_empty();
-        object! { "round": self.round, "requests": requests, "state": self.state, "task": self.task }.write_json(out);
+        object! { "round": self.round, "server": self.server, "requests": requests, "state": self.state, "task": self.task }.write_json(out);
     }
 }
 
@@ -128,6 +134,7 @@ impl Client {
             request.params.set("inputResponses", &self.gather(pending, answers).await?);
             request.params.set("requestState", &pending.state);
             (request.progress, request.can_pause) = (options.progress.clone(), options.can_pause);
+            (request.trace, request.tries_elsewhere) = (options.trace.clone(), options.tries_elsewhere);
             let ms = options.timeout_ms.unwrap_or(self.options().timeouts.call_ms);
             match self.request(&request, ms).await {
                 Ok(result) => self.stage_of(&result, &request, round),
@@ -204,7 +211,7 @@ impl Client {
         let mut fields = result.fields();
         if let Some(schema) = tool.output_schema.as_ref().filter(|_| !fields.flag("isError")) {
             let name = excerpt(&tool.name);
-            match fields.get("structuredContent").map(|value| self.context.host.validate(schema, &value)) {
+            match fields.get("structuredContent").map(|value| self.context.host.validate(schema, &value, false)) {
                 Some(Verdict::Valid) => {}
                 Some(Verdict::Invalid(why)) => {
                     let mut error =

@@ -17,7 +17,7 @@ use super::{
 use crate::{
     auth::Account,
     error::{Code, Delivery, Error, Result},
-    host::{Flight, Headers, Host, Work, backoff, race, timeout},
+    host::{Flight, Headers, Host, Trace, Work, backoff, race, timeout},
     json::{Json, Object},
 };
 
@@ -65,6 +65,10 @@ impl Client {
         self.context.emit(kind, details);
     }
 
+    pub fn is_heard(&self) -> bool {
+        self.context.handlers.event.is_some()
+    }
+
     pub fn warn(&self, message: &str) {
         self.context.warn(message);
     }
@@ -92,8 +96,9 @@ impl Client {
         let (host, ms) = (&*self.context.host, self.options().timeouts.connect_ms);
         let _claim = self.handshake.claim(host, ms);
         self.handshake_failure.take();
+        let started = host.now();
         let attempts = async {
-            let (started, mut tries, no_headers) = (host.now(), 1, Headers::new());
+            let (mut tries, no_headers) = (1, Headers::new());
             self.settle_route(&no_headers).await?;
             loop {
                 let was_relayed = self.context.is_relayed.get();
@@ -106,12 +111,18 @@ impl Client {
                 }
                 // A server that answers "busy" is worth a wait; one that is not there is reported at once.
                 let pause = self.pause_before_retry(&error, tries, started + ms).filter(|_| error.status.is_some());
-                host.sleep(pause.ok_or(error)?).await;
+                let Some(pause) = pause else { return Err(error) };
                 tries += 1;
+                self.announce_retry("connect", None, tries, pause, &error);
+                host.sleep(pause).await;
             }
         };
         let timed_out = || Err(error!(Timeout, "connecting timed out after {ms} ms (timeouts.connectMs)"));
-        match timeout(host, ms, attempts).await.unwrap_or_else(timed_out) {
+        let outcome = timeout(host, ms, attempts).await.unwrap_or_else(timed_out);
+        if let Some(count) = &self.context.handlers.handshake {
+            count(host.now().saturating_sub(started), outcome.as_ref().err());
+        }
+        match outcome {
             Ok(session) => Ok(self.adopt(session)),
             Err(error) => {
                 let mut error = self.attribute(error, "connect").delivery(Delivery::NotRun);
@@ -122,7 +133,7 @@ impl Client {
         }
     }
 
-    fn adopt(&self, session: Session) -> Rc<Session> {
+    pub(super) fn adopt(&self, session: Session) -> Rc<Session> {
         let era = Era::of(&session);
         let transport = match era {
             Era::Sse => "sse",
@@ -143,6 +154,10 @@ impl Client {
             }
         }
         session
+    }
+
+    pub(super) fn has_connected(&self) -> bool {
+        self.era.get().is_some()
     }
 
     pub(super) fn forget(&self, lost: &Rc<Session>) {
@@ -173,7 +188,7 @@ impl Client {
     }
 
     async fn send(&self, request: &Request, deadline: u64, in_flight: &Cell<bool>) -> Result<Json> {
-        let (mut tries, mut renewed) = (1, false);
+        let (mut tries, mut renewed) = (request.tries_elsewhere + 1, false);
         loop {
             let session = self.session().await?;
             self.settle_route(&request.headers).await?;
@@ -208,8 +223,10 @@ impl Client {
                 Health::Doubtful if !renewed && Era::of(&*self.session().await?) != Era::of(&session) => renewed = true,
                 Health::Doubtful => return Err(error),
                 Health::Sound => {
-                    self.context.host.sleep(self.pause_before_retry(&error, tries, deadline).ok_or(error)?).await;
+                    let Some(pause) = self.pause_before_retry(&error, tries, deadline) else { return Err(error) };
                     tries += 1;
+                    self.announce_retry(request.method, request.trace.as_ref(), tries, pause, &error);
+                    self.context.host.sleep(pause).await;
                 }
             }
         }
@@ -221,7 +238,15 @@ impl Client {
         (tries < MAX_TRIES && host.now().saturating_add(pause) < deadline).then_some(pause)
     }
 
-    pub(super) async fn until_closed<T>(&self, work: Work<'_, T>) -> Result<T> {
+    fn announce_retry(&self, step: &str, trace: Option<&Trace>, attempt: u64, pause: u64, error: &Error) {
+        let trace = trace.map(Trace::id);
+        self.emit(
+            "retry",
+            &object! { "step": step, "attempt": attempt, "delayMs": pause, "traceId": trace, "error": error },
+        );
+    }
+
+    pub async fn until_closed<T>(&self, work: Work<'_, T>) -> Result<T> {
         self.context.closed.unless_raised(work).await.unwrap_or_else(|| Err(error!(HubClosed, "the hub is closed")))
     }
 

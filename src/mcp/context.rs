@@ -8,7 +8,7 @@ use std::{
 use super::{Options, cache::Cache};
 use crate::{
     auth::{Account, Auth, Surroundings},
-    error::{Delivery, Result},
+    error::{Delivery, Error, Result},
     host::{Bytes, Handler, Headers, Host, OnDrop, Reading, Relay, Request, Response, Signal, Work, read_headers},
     json::{Fields, Json, Object},
     map::Set,
@@ -16,6 +16,7 @@ use crate::{
 };
 
 pub type Listener = Rc<dyn Fn(Json)>;
+type Counter = Rc<dyn Fn(u64, Option<&Error>)>;
 
 #[derive(Clone, Default)]
 pub struct Handlers {
@@ -26,6 +27,8 @@ pub struct Handlers {
     pub headers: Option<Handler>,
     pub relay_token: Option<Handler>,
     pub event: Option<Listener>,
+    /// Told how long each handshake took, and why it failed.
+    pub handshake: Option<Counter>,
 }
 
 pub struct Context {
@@ -82,9 +85,13 @@ impl Context {
         }
     }
 
+    pub fn asker(&self) -> Object {
+        self.account.about().with("server", &self.options.name)
+    }
+
     pub fn emit(&self, kind: &str, details: &Object) {
         if let Some(listener) = &self.handlers.event {
-            let event = object! { "type": kind, "server": self.options.name }.and(details).end();
+            let event = object! { "type": kind }.and(&self.asker()).and(details).end();
             listener(self.options.secrets.hide_in_json(&event));
         }
     }
@@ -98,7 +105,7 @@ impl Context {
         Box::pin(async {
             let mut headers = self.options.headers.clone();
             if let Some(handler) = &self.handlers.headers {
-                let given = handler(&self.options.name, self.account.about()).await?;
+                let given = handler(self.asker(), Json::null()).await?;
                 let given = Setting::new("the headers function's result", Some(given).filter(|given| !given.is_null()));
                 let given = read_headers(&given, &self.options.secrets, &Setting::string)?;
                 headers.retain(|(name, _)| !given.iter().any(|(taken, _)| taken == name));

@@ -1,8 +1,6 @@
 //! What a server offers besides calls: its lists, resources, prompts and completions.
 
-use std::rc::Rc;
-
-use super::{CallOptions, Client, Tool, session::Request};
+use super::{CallOptions, Client, session::Request};
 use crate::{
     error::{Code, Result, excerpt},
     json::{Json, Object},
@@ -15,6 +13,12 @@ pub enum Listing {
     Resources,
     ResourceTemplates,
     Prompts,
+}
+
+pub(super) struct Pages {
+    pub items: Vec<Json>,
+    pub ttl_ms: Option<u64>,
+    pub is_public: bool,
 }
 
 impl Listing {
@@ -30,42 +34,30 @@ impl Listing {
 }
 
 impl Client {
-    /// The usable tools, and for how many milliseconds the server calls them fresh.
-    pub async fn tools(self: &Rc<Self>) -> Result<(Vec<Tool>, u64)> {
-        let session = self.session().await?;
-        // First, so that no change falls between the list and the stream.
-        self.listen().await;
-        let (items, ttl_ms) = self.all_pages(Listing::Tools).await?;
-        let parse = |(name, item): &(String, Json)| {
-            let parsed = Tool::parse(item, session.is_modern() && session.is_streamable());
-            parsed.map_err(|why| self.warn(&format!("left out the tool \"{}\": {why}", excerpt(name)))).ok()
-        };
-        Ok((items.iter().filter_map(parse).collect(), ttl_ms))
-    }
-
     pub async fn list(&self, listing: Listing) -> Result<Vec<Json>> {
         let fetch = async {
-            let (items, ttl_ms) = self.all_pages(listing).await?;
-            Ok((Json::of(&items.into_iter().map(|(_, item)| item).collect::<Vec<_>>()), ttl_ms))
+            let pages = self.all_pages(listing).await?;
+            Ok((Json::of(&pages.items), pages.ttl_ms.unwrap_or(0)))
         };
         Ok(self.cached(listing.names()[1].into(), fetch).await?.items().unwrap_or_default())
     }
 
-    async fn all_pages(&self, listing: Listing) -> Result<(Vec<(String, Json)>, u64)> {
+    pub(super) async fn all_pages(&self, listing: Listing) -> Result<Pages> {
         let [capability, method, member, identity] = listing.names();
+        let mut pages = Pages { items: Vec::new(), ttl_ms: None, is_public: true };
         if !self.session().await?.offers(capability) {
-            return Ok((Vec::new(), 0));
+            return Ok(Pages { is_public: false, ..pages });
         }
         let (host, limits) = (&self.context.host, self.options().limits);
         let deadline = host.now() + self.options().timeouts.list_ms;
-        let (mut items, mut ttl_ms, mut bytes) = (Vec::new(), u64::MAX, 0);
+        let mut bytes = 0;
         let (mut cursor, mut cursors, mut identities) = (None, Set::default(), Set::default());
         for _ in 0..limits.pages {
             let request = Request::new(method, object! { "cursor": cursor });
             let page = match self.request(&request, deadline.saturating_sub(host.now()).max(1)).await {
                 // An empty cursor is legal, but some servers mean "no more" by it and refuse to have it back.
                 Err(error) if error.code == Code::ServerError && cursor == Some(Json::of("")) => {
-                    return Ok((items, ttl_ms));
+                    return Ok(pages);
                 }
                 page => page?,
             };
@@ -83,7 +75,7 @@ impl Client {
                     (None, _) => format!("it has no {identity}"),
                     (_, Err(error)) => error.message.clone(),
                     (Some(id), _) if identities.insert(&id, ()) => {
-                        items.push((id, item));
+                        pages.items.push(item);
                         continue;
                     }
                     _ if repeated => continue,
@@ -91,13 +83,14 @@ impl Client {
                 };
                 self.warn(&format!("left out an item of {method}, since {why}: {}", excerpt(item.text())));
             }
-            ttl_ms = ttl_ms.min(page.count("ttlMs").unwrap_or(0));
+            pages.ttl_ms = page.count("ttlMs").map(|ms| ms.min(pages.ttl_ms.unwrap_or(ms))).or(pages.ttl_ms);
+            pages.is_public &= page.is("cacheScope", "public");
             cursor = page.get("nextCursor");
             if repeated {
                 self.warn(&format!("{method} gave a cursor for the second time, so the list ends there"));
             }
             if repeated || cursor.is_none() {
-                return Ok((items, ttl_ms));
+                return Ok(pages);
             }
         }
         Err(self
@@ -115,6 +108,12 @@ impl Client {
             cache.borrow_mut().put(key, value.clone(), host.now().saturating_add(ttl_ms), host.now());
         }
         Ok(value)
+    }
+
+    /// The cheapest request that the revision has.
+    pub async fn ping(&self) -> Result<Json> {
+        let method = if self.session().await?.is_modern() { "server/discover" } else { "ping" };
+        self.request(&Request::new(method, Object::new()), self.options().timeouts.connect_ms).await
     }
 
     pub(super) async fn require(&self, capability: &str, method: &str) -> Result<()> {

@@ -31,7 +31,7 @@ pub async fn answer(context: &Context, method: &str, params: Json, given: Option
     };
     let answer = match (given, handler) {
         (Some(given), _) => given,
-        (_, Some(handler)) => handler(&context.options.name, params.clone()).await?,
+        (_, Some(handler)) => handler(context.asker(), params.clone()).await?,
         _ => return Err(error!(InputRequired, "the server asks for {}, which has no handler", excerpt(method))),
     };
     if method == ELICIT { elicitation_result(&params, &answer) } else { Ok(answer) }

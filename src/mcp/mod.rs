@@ -6,6 +6,7 @@
 mod access;
 mod cache;
 mod call;
+mod catalog;
 mod client;
 mod context;
 mod cors;
@@ -21,7 +22,9 @@ mod session;
 mod task;
 mod tool;
 mod transport;
+mod wire;
 
+pub(crate) use cache::Cache;
 pub use call::{Answers, CallOptions, Pending, Stage};
 pub use client::Client;
 pub use context::{Handlers, Listener};

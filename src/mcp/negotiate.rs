@@ -95,7 +95,7 @@ fn holds_in_any_era(error: &Error) -> bool {
         || matches!(rpc::code_of(error), Some(rpc::HEADER_MISMATCH | rpc::MISSING_CAPABILITY))
 }
 
-fn open(context: &Rc<Context>) -> Result<Rc<Link>> {
+pub fn open(context: &Rc<Context>) -> Result<Rc<Link>> {
     Ok(match &context.options.endpoint {
         Endpoint::Http(url) | Endpoint::Sse(url) => {
             Link::new(context, Transport::Streamable(HttpEndpoint::new(context, url.clone())), None)

@@ -41,6 +41,7 @@ pub struct Options {
     pub pinned_version: Option<&'static str>,
     pub client_info: Json,
     pub listen: bool,
+    pub wire_log: bool,
     pub log_level: Option<&'static str>,
     pub timeouts: Timeouts,
     pub limits: Limits,

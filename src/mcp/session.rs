@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     error::{Code, Delivery, Error, Result},
-    host::Headers,
+    host::{Headers, Trace},
     json::{Fields, Json, Object},
 };
 
@@ -30,6 +30,9 @@ pub struct Request {
     pub can_pause: bool,
     /// A 2025-11-25 server will run this call only as a task.
     pub needs_task: bool,
+    pub trace: Option<Trace>,
+    /// Tries that other servers have had, or are yet to have.
+    pub tries_elsewhere: u64,
 }
 
 impl Request {
@@ -44,6 +47,8 @@ impl Request {
             progress: None,
             can_pause: false,
             needs_task: false,
+            trace: None,
+            tries_elsewhere: 0,
         }
     }
 
@@ -105,9 +110,13 @@ impl Session {
     pub async fn request(&self, request: &Request) -> Result<Json> {
         let (id, context) = (self.link.next_id(), &self.link.context);
         let endless = request.method == "subscriptions/listen";
-        let mut meta = object! { "progressToken": (request.progress.is_some() && !endless).then_some(id) };
+        let mut meta = object! { "progressToken": (request.progress.is_some() && !endless).then_some(id), "traceparent": request.trace };
         let mut params = request.params.clone();
         let mut headers = Headers::new();
+        // In a page one more header could fail the preflight, and `_meta` says the same.
+        if let (Some(trace), None) = (&request.trace, context.host.page_origin()) {
+            headers.push(("traceparent".into(), trace.parent().into()));
+        }
         if self.is_modern() {
             meta = meta.and(&object! {
                 "io.modelcontextprotocol/protocolVersion": self.version,

@@ -11,6 +11,8 @@ pub struct Tool {
     pub read_only: bool,
     pub idempotent: bool,
     pub destructive: bool,
+    /// Meant for an MCP App to call, and not for a model.
+    pub is_app_only: bool,
     /// Every other member, as it came.
     pub rest: Object,
     pub(super) mirrors: Vec<Mirror>,
@@ -31,7 +33,9 @@ impl Tool {
         // Absent hints have the specification's defaults, which assume the worst.
         let hints = fields.fields("annotations");
         let read_only = hints.flag("readOnlyHint");
+        let visibility = fields.fields("_meta").fields("ui").get("visibility").and_then(|list| list.items());
         Ok(Self {
+            is_app_only: visibility.is_some_and(|list| !list.iter().any(|who| who.plain() == "model")),
             name,
             description: fields.string("description"),
             output_schema: fields.get("outputSchema").filter(Json::is_object),
@@ -41,7 +45,7 @@ impl Tool {
             mirrors: if mirrors_headers { headers::mirrors(&input_schema)? } else { Vec::new() },
             needs_task: fields.fields("execution").is("taskSupport", "required"),
             input_schema,
-            rest: fields.without(&["name", "description", "inputSchema", "server", "originalName"]),
+            rest: fields.without(&["name", "description", "inputSchema", "server", "originalName", "available"]),
         })
     }
 }

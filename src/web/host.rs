@@ -7,12 +7,12 @@ use js_sys::{Date, Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::{JsFuture, future_to_promise};
 
-use super::platform::{self, Child, Runtime, Source, caught, json_of};
+use super::platform::{self, Child, Runtime, Source, Spans, caught, json_of};
 use crate::{
     error::{Code, Delivery, Error, Result},
     host::{
         Budget, Bytes, Clock, Command, Host, Http, OnDrop, Pipes, Process, Random, Request, Response, Schemas, Signing,
-        Tasks, Url, Urls, Verdict, Work,
+        Tasks, Tracing, Url, Urls, Verdict, Work,
     },
     json::{Json, Object},
     settings::Setting,
@@ -30,6 +30,7 @@ pub struct WebHost {
     request_scoped: bool,
     page_origin: Option<String>,
     budget: Option<Budget>,
+    spans: Option<Spans>,
 }
 
 impl WebHost {
@@ -38,7 +39,13 @@ impl WebHost {
         let total = config.get("limits").get("sharedReplyBytes").positive()?;
         let total = total.or(request_scoped.then_some(WORKER_SHARED_REPLY_BYTES));
         let budget = total.map(|total| REPLIES_IN_FLIGHT.with(|shared| shared.with_total(total as usize)));
-        Ok(Rc::new(Self { page_origin: runtime.page_origin(), runtime, request_scoped, budget }))
+        Ok(Rc::new(Self {
+            page_origin: runtime.page_origin(),
+            spans: runtime.spans(),
+            runtime,
+            request_scoped,
+            budget,
+        }))
     }
 }
 
@@ -151,8 +158,8 @@ impl Tasks for WebHost {
 }
 
 impl Schemas for WebHost {
-    fn validate(&self, schema: &Json, value: &Json) -> Verdict {
-        let Some(finding) = platform::validate(schema.text(), value.text()) else { return Verdict::Valid };
+    fn validate(&self, schema: &Json, value: &Json, trusted: bool) -> Verdict {
+        let Some(finding) = platform::validate(schema.text(), value.text(), trusted) else { return Verdict::Valid };
         let finding = Json::trusted(finding).fields();
         finding
             .string("invalid")
@@ -160,11 +167,22 @@ impl Schemas for WebHost {
     }
 }
 
+impl Tracing for WebHost {
+    fn begin_span(&self, parent: &str, details: &dyn Fn() -> Object) -> Option<String> {
+        self.spans.as_ref()?.begin(parent, details().end().text())
+    }
+
+    fn end_span(&self, traceparent: &str, error: Option<Json>) {
+        if let Some(spans) = &self.spans {
+            spans.end(traceparent, error.as_ref().map(Json::text));
+        }
+    }
+}
+
 impl Pipes for WebHost {
     fn start(&self, command: &Command) -> Result<Box<dyn Process>> {
-        let env = command.env.iter().fold(Object::new(), |env, (name, value)| env.with(name, value));
-        let command = object! { "program": command.program, "args": command.args, "env": env, "cwd": command.cwd };
-        let child = self.runtime.spawn(command.end().text()).map_err(|thrown| caught(thrown, Code::Unreachable))?;
+        let child =
+            self.runtime.spawn(command.describe().text()).map_err(|thrown| caught(thrown, Code::Unreachable))?;
         Ok(Box::new(WebProcess(child)))
     }
 }

@@ -26,6 +26,15 @@ extern "C" {
     #[wasm_bindgen(method, catch)]
     pub fn spawn(this: &Runtime, command: &str) -> Result<Child, JsValue>;
 
+    /// The app's OpenTelemetry tracer.
+    pub type Spans;
+    #[wasm_bindgen(method, getter)]
+    pub fn spans(this: &Runtime) -> Option<Spans>;
+    #[wasm_bindgen(method)]
+    pub fn begin(this: &Spans, parent: &str, details: &str) -> Option<String>;
+    #[wasm_bindgen(method)]
+    pub fn end(this: &Spans, traceparent: &str, error: Option<&str>);
+
     /// A promise that settles at once when cancelled, so that nothing in wasm waits on it for ever.
     pub type Job;
     #[wasm_bindgen(method, getter)]
@@ -61,7 +70,7 @@ extern "C" {
     pub fn sign_jwt(key: &str, header: &str, claims: &str) -> Promise;
     #[wasm_bindgen(js_name = parseUrl)]
     pub fn parse_url(url: &str, base: Option<&str>) -> Option<String>;
-    pub fn validate(schema: &str, value: &str) -> Option<String>;
+    pub fn validate(schema: &str, value: &str, trusted: bool) -> Option<String>;
     #[wasm_bindgen(js_name = describeError)]
     fn describe_error(thrown: &JsValue, code: &str) -> String;
 

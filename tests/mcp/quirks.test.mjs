@@ -95,5 +95,9 @@ test("isError resolves, while a protocol error and a broken outputSchema reject"
     assert.deepEqual(await hub.call("s__t", { result }), result);
   }
   assert.equal((await failure(hub.call("s__t"), "server_error", /Bad range/)).data.code, -32602);
-  await failure(hub.call("s__t", { result: { content: [], structuredContent: { n: "1" } } }), "invalid_output", /#\/n/);
+  await failure(
+    hub.call("s__t", { result: { content: [], structuredContent: { n: "1" } } }),
+    "invalid_output",
+    /at "n"/,
+  );
 });

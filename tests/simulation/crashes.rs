@@ -18,7 +18,6 @@ use waypost::{
     hub::Hub,
     json::{Fields, Json},
     object,
-    settings::Variables,
 };
 
 use crate::{
@@ -111,8 +110,9 @@ fn model_reply(request: &Fields) -> Reply {
 }
 
 fn agent(_: &Rc<World>, hub: &Rc<Hub>) -> Rc<Graph> {
-    let model = setting(r#"{ "provider": "openai-compatible", "baseUrl": "http://model", "model": "m" }"#);
-    agent_graph(hub, &setting("{}"), &model, &Variables::new(|_| None)).unwrap()
+    let options =
+        setting(r#"{ "model": { "provider": "openai-compatible", "baseUrl": "http://model", "model": "m" } }"#);
+    agent_graph(hub, &options).unwrap()
 }
 
 #[derive(Clone)]

@@ -19,10 +19,10 @@ use waypost::{
     error,
     error::{Delivery, Result},
     host::{
-        Budget, Clock, Command, Http, Pipes, Process, Random, Request, Response, Schemas, Signing, Tasks, Url, Urls,
-        Verdict, Work,
+        Budget, Clock, Command, Host, Http, Pipes, Process, Random, Request, Response, Schemas, Signing, Tasks,
+        Tracing, Url, Urls, Verdict, Work,
     },
-    hub::{Config, Hub},
+    hub::{Config, Hooks, Hub, Setup},
     json::{Json, Object},
     mcp::Handlers,
     settings::{Setting, Variables},
@@ -53,6 +53,7 @@ struct Inner {
     boundaries: Cell<u64>,
     dies_at: Cell<u64>,
     fault_rate: Cell<f64>,
+    events: RefCell<Vec<Json>>,
 }
 
 impl Sim {
@@ -66,6 +67,7 @@ impl Sim {
             boundaries: Cell::default(),
             dies_at: Cell::new(u64::MAX),
             fault_rate: Cell::default(),
+            events: RefCell::default(),
         }))
     }
 
@@ -122,10 +124,28 @@ impl Sim {
     }
 
     pub fn hub_on(&self, config: &str, disk: Disk) -> Rc<Hub> {
+        self.hub_with(config, disk, false)
+    }
+
+    /// With `is_lasting`, catalogs are kept on `disk`.
+    pub fn hub_with(&self, config: &str, disk: Disk, is_lasting: bool) -> Rc<Hub> {
         let store = Rc::new(SimStore(self.clone(), disk));
-        let account = Account { store, user: String::new(), redirect_url: None, assertion: None };
-        let config = Config::read(&setting(config), &Variables::new(|_| None), self).unwrap();
-        Hub::new(Rc::new(self.clone()), config, &Handlers::default(), account)
+        let account = Account { store, user: String::new(), is_lasting, redirect_url: None, assertion: None };
+        let host: Rc<dyn Host> = Rc::new(self.clone());
+        let config = Config::read(&setting(config), Variables::new(|_| None), &host).unwrap();
+        let sim = self.clone();
+        let handlers = Handlers {
+            event: Some(Rc::new(move |event| sim.0.events.borrow_mut().push(event))),
+            ..Handlers::default()
+        };
+        Hub::new(Setup { host, config, handlers, hooks: Hooks::default() }, account).unwrap()
+    }
+
+    /// The member `key` of each event of this type so far.
+    pub fn heard(&self, kind: &str, key: &str) -> Vec<String> {
+        let events = self.0.events.borrow();
+        let events = events.iter().map(Json::fields).filter(|event| event.is("type", kind));
+        events.filter_map(|event| Some(event.get(key)?.plain())).collect()
     }
 }
 
@@ -214,7 +234,7 @@ impl Tasks for Sim {
 }
 
 impl Schemas for Sim {
-    fn validate(&self, _: &Json, _: &Json) -> Verdict {
+    fn validate(&self, _: &Json, _: &Json, _: bool) -> Verdict {
         Verdict::Unusable("the simulated host has no validator".into())
     }
 }
@@ -223,4 +243,12 @@ impl Pipes for Sim {
     fn start(&self, _: &Command) -> Result<Box<dyn Process>> {
         Err(error!(Unsupported, "the simulated host has no processes"))
     }
+}
+
+impl Tracing for Sim {
+    fn begin_span(&self, _: &str, _: &dyn Fn() -> Object) -> Option<String> {
+        None
+    }
+
+    fn end_span(&self, _: &str, _: Option<Json>) {}
 }

@@ -2,7 +2,9 @@
 
 mod bytes;
 mod crashes;
+mod fleet;
 mod host;
+mod policies;
 mod server;
 mod store;
 mod timing;

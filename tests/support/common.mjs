@@ -51,14 +51,22 @@ export const DEAD = "http://127.0.0.1:2";
 
 export const bodyOf = async (request) => Buffer.concat(await request.toArray()).toString();
 
-/** A hub with the one server `s`, closed with the test `t`. Its events are gathered in `hub.events`. */
-export async function hubFor(t, server, options = {}, config = {}) {
+/** A hub that is closed with the test `t`. Its events are gathered in `hub.events`. */
+export async function connected(t, config, options = {}) {
   const events = [];
-  const mcpServers = { s: typeof server === "string" ? { url: server } : server };
-  const hub = await connect({ mcpServers, ...config }, { onEvent: (event) => events.push(event), ...options });
+  const hub = await connect(config, { onEvent: (event) => events.push(event), ...options });
   t.after(() => hub.close());
   return Object.assign(hub, { events });
 }
+
+/** A hub with the one server `s`. */
+export function hubFor(t, server, options = {}, config = {}) {
+  return connected(t, { mcpServers: { s: typeof server === "string" ? { url: server } : server }, ...config }, options);
+}
+
+export const eventsOf = (hub, type) => hub.events.filter((event) => event.type === type);
+export const warningsOf = (hub) => eventsOf(hub, "warning").map(({ message }) => message);
+export const namesOf = async (hub, filter) => (await hub.tools(filter)).map(({ name }) => name);
 
 export function allowPages(request, response) {
   response.setHeader("access-control-allow-origin", "*");

@@ -141,7 +141,10 @@ impl Link {
             Transport::Streamable(endpoint) | Transport::Sse(endpoint) => {
                 endpoint.post(body, Headers::new(), repeatable).await?;
             }
-            Transport::Stdio(process) => process.write(&(body + "\n")),
+            Transport::Stdio(process) => {
+                self.context.log_message("out", &body);
+                process.write(&(body + "\n"));
+            }
         }
         Ok(())
     }
@@ -166,6 +169,7 @@ impl Link {
 
     /// `own` is the request whose reply carried `text`; an answer without an id can only be meant for it.
     fn receive(self: &Rc<Self>, text: String, own: Option<u64>) -> Result<()> {
+        self.context.log_message("in", &text);
         for message in rpc::parse(text)? {
             match message {
                 Incoming::Response { id, outcome } => {

@@ -39,6 +39,7 @@ impl HttpEndpoint {
     pub async fn post(&self, body: String, mut headers: Headers, repeatable: bool) -> Result<Response> {
         headers.push(("content-type".into(), "application/json".into()));
         headers.push(("accept".into(), "application/json, text/event-stream".into()));
+        self.context.log_message("out", &body);
         self.send("POST", Some(body), headers, repeatable).await
     }
 
@@ -83,7 +84,9 @@ impl HttpEndpoint {
             headers.extend(private);
             let request =
                 |mode| Request { method, url: url.href.clone(), headers: headers.clone(), body: body.clone(), mode };
+            context.log_headers("out", object! { "method": method }, &headers);
             let mut response = context.fetch(request(Mode::Manual)).await?;
+            context.log_headers("in", object! { "status": response.status }, &response.headers);
             if response.status == 0 {
                 may_follow_unseen.then_some(()).ok_or_else(unseen_redirect)?;
                 response = context.fetch(request(Mode::Follow)).await?;
@@ -130,6 +133,7 @@ impl HttpEndpoint {
         let body = timeout(&**host, ERROR_BODY_MS, Reading::new(host, response.body, MAX_ERROR_BYTES).text()).await;
         // Secrets are hidden before the text is cut short, which could leave half of one.
         let body = self.context.options.secrets.hide(&body.and_then(Result::ok).unwrap_or_default());
+        self.context.log_message("in", &body);
         let detail = if body.trim_start().starts_with('<') { "an HTML page".into() } else { excerpt(&body) };
         let mut error = match rpc::parse(body).ok().and_then(|mut messages| messages.pop()) {
             Some(Incoming::Response { outcome: Err(error), .. }) => error,

@@ -1,0 +1,98 @@
+// Spans for the app's OpenTelemetry tracer, without a dependency on its API.
+
+import type { ErrorData } from "../error.ts";
+
+interface SpanContext {
+  traceId: string;
+  spanId: string;
+  traceFlags: number;
+}
+
+interface Span {
+  spanContext(): SpanContext;
+  setAttribute(key: string, value: string): unknown;
+  setStatus(status: { code: number; message?: string }): unknown;
+  end(): void;
+}
+
+/** As much of OpenTelemetry's `Tracer` as is used. */
+export interface Tracer {
+  startSpan(name: string, options?: object, context?: object): Span;
+}
+
+/** The key under which every copy of the API looks for a context's span. */
+const SPAN_KEY = Symbol.for("OpenTelemetry Context Key SPAN");
+const [CLIENT, ERROR] = [2, 2];
+
+function contextOf(values: Map<symbol, unknown>): object {
+  return {
+    getValue: (key: symbol) => values.get(key),
+    setValue: (key: symbol, value: unknown) => contextOf(new Map(values).set(key, value)),
+    deleteValue: (key: symbol) => contextOf(new Map(values).set(key, undefined)),
+  };
+}
+
+/**
+ * Knows each open span by its `traceparent`. A tracer that throws is the app's bug, and fails no call.
+ * @internal
+ */
+export class Spans {
+  readonly #tracer: Tracer;
+  readonly #open = new Map<string, Span>();
+
+  constructor(tracer: Tracer) {
+    this.#tracer = tracer;
+  }
+
+  /** With no `parent`, the span is a child of the app's active one, so this must be called before any await. */
+  start(name: string, parent: string | undefined, options?: object): string | undefined {
+    try {
+      const [, traceId, spanId, flags] = parent?.match(/^..-(\w{32})-(\w{16})-(..)$/) ?? [];
+      const remote = { spanContext: () => ({ traceId, spanId, traceFlags: Number(`0x${flags}`), isRemote: true }) };
+      const context = traceId
+        ? contextOf(new Map([[SPAN_KEY, this.#open.get(parent as string) ?? remote]]))
+        : undefined;
+      const span = this.#tracer.startSpan(name, options, context);
+      const own = span.spanContext();
+      const traceparent = `00-${own.traceId}-${own.spanId}-0${own.traceFlags & 1}`;
+      // With no SDK behind it, a tracer gives zeros, or the parent again.
+      if (/^0*$/.test(own.spanId) || own.spanId === spanId) return;
+      this.#open.set(traceparent, span);
+      return traceparent;
+    } catch (error) {
+      console.error(error);
+    }
+  }
+
+  begin(parent: string, details: string): string | undefined {
+    const { name, attributes } = JSON.parse(details);
+    return this.start(name, parent, { kind: CLIENT, attributes });
+  }
+
+  end(traceparent: string | undefined, failure?: string | ErrorData): void {
+    const span = this.#open.get(traceparent as string);
+    this.#open.delete(traceparent as string);
+    try {
+      if (failure) {
+        const { code, message }: ErrorData = typeof failure === "string" ? JSON.parse(failure) : failure;
+        span?.setAttribute("error.type", code);
+        span?.setStatus({ code: ERROR, message });
+      }
+      span?.end();
+    } catch (error) {
+      console.error(error);
+    }
+  }
+
+  async around<T>(name: string, parent: string | undefined, work: (traceparent?: string) => Promise<T>): Promise<T> {
+    const own = this.start(name, parent);
+    try {
+      return await work(own ?? parent);
+    } catch (error) {
+      this.end(own, error as ErrorData);
+      throw error;
+    } finally {
+      this.end(own);
+    }
+  }
+}

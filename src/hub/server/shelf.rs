@@ -1,0 +1,74 @@
+//! Catalogs in the store. Users have these on disk: see `docs/storage.md` before a change.
+//!
+//! A catalog can always be fetched again, so a store that fails costs a warning and no more.
+
+use super::Server;
+use crate::{
+    digest::digest,
+    error::Error,
+    host::Change,
+    json::{Fields, Json, Object},
+    mcp::Endpoint,
+};
+
+const FORMAT_VERSION: u64 = 1;
+
+impl Server {
+    fn shelf(&self) -> String {
+        let address = match &self.client.options().endpoint {
+            Endpoint::Http(url) | Endpoint::Sse(url) => Json::of(&url.href),
+            Endpoint::Stdio(command) => command.describe(),
+        };
+        self.account.key("catalog", &digest(&[self.name(), address.text()], 16)) + "/"
+    }
+
+    /// The stored catalog, or the one that all users may see, whichever is fresher. Empty if there is none.
+    pub(super) async fn kept_catalog(&self, fingerprint: &str) -> Fields {
+        let public = self.spec.public_catalog.borrow().as_ref().map(Json::fields).unwrap_or_default();
+        let stored = Json::parse(self.stored_text().await).map(|json| json.fields()).unwrap_or_default();
+        let is_ours = stored.count("version") == Some(FORMAT_VERSION) && stored.is("fingerprint", fingerprint);
+        if is_ours && stored.count("staleAt") > public.count("staleAt") { stored } else { public }
+    }
+
+    async fn stored_text(&self) -> String {
+        if !self.account.is_lasting {
+            return String::new();
+        }
+        let segments = self.account.store.list(&self.shelf(), None, None).await;
+        let segments = segments.map_err(|error| self.warn_of_store(&error)).unwrap_or_default();
+        self.stored_segments.set(segments.len() as u64);
+        segments.iter().map(|(_, segment)| segment.as_str()).collect()
+    }
+
+    pub(super) async fn keep_catalog(&self, catalog: Object, is_public: bool) {
+        if is_public || self.account.is_lasting {
+            let catalog = object! { "version": FORMAT_VERSION }.and(&catalog).end();
+            if is_public {
+                self.spec.public_catalog.replace(Some(catalog.clone()));
+            }
+            self.store_text(catalog.text()).await;
+        }
+    }
+
+    pub(super) async fn discard_catalog(&self) {
+        self.stored_text().await;
+        self.store_text("").await;
+    }
+
+    async fn store_text(&self, text: &str) {
+        if self.account.is_lasting {
+            let (mut change, shelf) = (Change::default(), self.shelf());
+            let segments = change.put_segments(&shelf, 0, text);
+            for left_over in segments..self.stored_segments.replace(segments) {
+                change.delete.push(format!("{shelf}{left_over:010}"));
+            }
+            if let Err(error) = self.account.store.commit(change).await {
+                self.warn_of_store(&error);
+            }
+        }
+    }
+
+    fn warn_of_store(&self, error: &Error) {
+        self.client.warn(&format!("the catalog is not kept: {}", error.message));
+    }
+}

@@ -2,16 +2,13 @@
 
 import { createHash } from "node:crypto";
 import { cpSync, existsSync, globSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { announce, onPath, output, ROOT, run } from "./shell.mjs";
-import { ensureWorkerBuild, WASM } from "./toolchain.mjs";
+import { ensureWorkerBuild } from "./toolchain.mjs";
+import { compileLibrary } from "./wasm/compile.mjs";
 
 const RUST_SOURCES = ["Cargo.*", ".cargo/config.toml", "src/**/*.rs", "scripts/build.mjs"];
-/** Keeps the builder's home folder out of the wasm's panic messages. */
-const CRATES = join(process.env.CARGO_HOME ?? join(homedir(), ".cargo"), "registry/src");
-const remaps = () => globSync(`${CRATES}/*`).map((registry) => `--remap-path-prefix=${registry}=`);
 const at = (path) => join(ROOT, path);
 
 const bundle = (options) => build({ absWorkingDir: ROOT, bundle: true, format: "esm", target: "es2024", ...options });
@@ -27,34 +24,8 @@ async function unlessFresh(folder, sources, make) {
   writeFileSync(stamp, digest);
 }
 
-async function compileLibrary() {
-  announce("Compiling the library to wasm");
-  await run("cargo", ["fetch", "--locked", "--target", WASM]);
-  await run("cargo", [
-    "build",
-    "--locked",
-    "--release",
-    "--target",
-    WASM,
-    "--features",
-    "js",
-    "--target-dir",
-    "target",
-    "--config",
-    `target.${WASM}.rustflags=${JSON.stringify(remaps())}`,
-  ]);
-  const options = ["--target", "web", "--omit-default-module-path", "--out-dir", "js/generated"];
-  await run("wasm-bindgen", [...options, `target/${WASM}/release/waypost.wasm`]);
-  // Inlining a function into its one caller saves bytes, but what results compresses worse.
-  const passes = ["-Oz", "--one-caller-inline-max-function-size=20", "--reorder-functions-by-name"];
-  await run("wasm-opt", [...passes, "js/generated/waypost_bg.wasm", "-o", "js/generated/waypost.wasm"]);
-  // wasm-bindgen names an imported module once for each function that it takes from it, which bundlers warn of.
-  const glue = readFileSync(at("js/generated/waypost.js"), "utf8");
-  writeFileSync(at("js/generated/waypost.js"), glue.replace(/^( +"[^"]+"): import\d+,\n(?=\1)/gm, ""));
-}
-
 export async function buildPackage() {
-  await unlessFresh("js/generated", RUST_SOURCES, compileLibrary);
+  await unlessFresh("js/generated", [...RUST_SOURCES, "scripts/wasm/*"], compileLibrary);
   announce("Bundling the package");
   rmSync(at("dist"), { recursive: true, force: true });
   mkdirSync(at("dist"));

@@ -47,18 +47,19 @@ export async function ensureNode() {
 function rustSuffices() {
   const library = output("rustc", "--print", "target-libdir", "--target", WASM);
   const hasLinters = output("cargo", "clippy", "--version") && output("cargo", "fmt", "--version");
-  return isAtLeast(output("rustc", "--version"), OLDEST_RUST) && existsSync(library ?? "") && hasLinters;
+  const hasSource = existsSync(join(output("rustc", "--print", "sysroot") ?? "", "lib/rustlib/src/rust/library"));
+  return isAtLeast(output("rustc", "--version"), OLDEST_RUST) && existsSync(library ?? "") && hasLinters && hasSource;
 }
 
 async function ensureRust() {
   if (rustSuffices()) return;
-  const name = `rust-${FETCHED_RUST}`;
+  const name = `rust-${FETCHED_RUST}-with-source`;
   const canExtend = onPath("rustup") && isAtLeast(output("rustc", "--version"), OLDEST_RUST);
   if (canExtend && !existsSync(join(CACHE, name, ".finished"))) {
     announce(`Adding the ${WASM} target with rustup`);
     try {
       await run("rustup", ["target", "add", WASM]);
-      await run("rustup", ["component", "add", "clippy", "rustfmt"]);
+      await run("rustup", ["component", "add", "clippy", "rustfmt", "rust-src"]);
     } catch (error) {
       console.error(error.message);
     }
@@ -66,8 +67,8 @@ async function ensureRust() {
   }
   await fromConda(
     name,
-    [`rust=${FETCHED_RUST}`, `rust-std-${WASM}=${FETCHED_RUST}`],
-    `Install Rust ${OLDEST_RUST} or later from https://rustup.rs, then run: rustup target add ${WASM}`,
+    ["rust", "rust-src", `rust-std-${WASM}`].map((name) => `${name}=${FETCHED_RUST}`),
+    `Install Rust ${OLDEST_RUST} or later from https://rustup.rs, and run this again.`,
   );
 }
 

@@ -18,11 +18,6 @@ extern "C" {
     fn when_aborted(signal: &JsValue) -> Job;
 }
 
-#[wasm_bindgen(start)]
-fn start() {
-    console_error_panic_hook::set_once();
-}
-
 impl From<Error> for JsValue {
     fn from(error: Error) -> Self {
         let thrown = error.thrown.as_ref().and_then(|thrown| thrown.downcast_ref());

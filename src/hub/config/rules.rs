@@ -112,7 +112,7 @@ impl Config {
         }
         let globs = |owner: &Setting| {
             let allow = owner.get("allow");
-            Result::Ok(Globs {
+            Result::<_>::Ok(Globs {
                 allow: allow.is_set().then(|| allow.strings()).transpose()?,
                 deny: owner.get("deny").strings()?,
             })

@@ -7,8 +7,11 @@ const { MCP_CONFORMANCE_SCENARIO: scenario, MCP_CONFORMANCE_CONTEXT: context = "
 const { toolCalls, ...credentials } = JSON.parse(context);
 const url = process.argv.at(-1);
 
+// These watch how headers mirror arguments, some of which break their tool's schema on purpose.
+const validateArguments = !["http-custom-headers", "http-invalid-tool-headers"].includes(scenario);
+const oauth = await oauthFor(scenario, credentials, url);
 const hub = await connect(
-  { mcpServers: { server: { url, required: true, prefix: "", oauth: await oauthFor(scenario, credentials, url) } } },
+  { mcpServers: { server: { url, required: true, prefix: "", oauth, validateArguments } } },
   {
     onElicit: () => ({ action: "accept", content: scenario.includes("defaults") ? {} : { confirmed: true } }),
     onSample: () => ({ role: "assistant", content: { type: "text", text: "Hello." }, model: "scripted" }),

@@ -13,7 +13,7 @@ export interface Config extends SharedSettings {
   /** Read by the Worker only. See `docs/cors.md`. */
   worker?: { origins?: string[]; relay?: { targets?: string[]; public?: boolean } };
   /** The model of any agent that names none. */
-  model?: ModelConfig;
+  model?: ModelConfig | ModelConfig[];
   graphs?: Record<string, GraphDeclaration>;
   /** The Worker's agent. */
   agent?: AgentSettings;
@@ -147,53 +147,116 @@ export interface OAuthConfig {
 /** Which calls wait for a person. A tool with no annotations counts as destructive. */
 export type Approval = "never" | "destructive" | "writes" | "always";
 
-export interface ModelConfig {
-  provider: "openai-compatible";
-  /** What comes before `/chat/completions`. */
-  baseUrl: string;
-  model: string;
-  apiKey?: string;
-  headers?: Record<string, string>;
+export interface ModelLimits {
   /** The longest silence. Default: two minutes. */
   timeoutMs?: number;
-  /** More members for the request's body, such as `temperature`. */
-  parameters?: Record<string, unknown>;
+  /** Default: 2. */
+  maxRetries?: number;
+  /** The size of its context. With it, a history is summarised before the provider has to refuse it. */
+  contextTokens?: number;
+  /** Default: the provider's limit. With more, the model searches for tools. */
+  maxTools?: number;
 }
 
+/** See `docs/models.md`. */
+export interface ModelConfig extends ModelLimits {
+  provider: "openai" | "openai-compatible" | "anthropic" | "gemini" | "workers-ai";
+  model: string;
+  /** Needed for `openai-compatible`: what comes before `/chat/completions`. */
+  baseUrl?: string;
+  apiKey?: string;
+  headers?: Record<string, string>;
+  maxOutputTokens?: number;
+  /** `false` sends a note in place of each image. */
+  images?: boolean;
+  /** More members for the request's body, such as `temperature`. `null` removes one of Waypost's defaults. */
+  parameters?: Record<string, unknown>;
+  /** For `workers-ai` over its REST API. */
+  accountId?: string;
+  /** For `workers-ai` inside a Worker. Default: `"AI"`. */
+  binding?: string;
+}
+
+export type LargeResults<More = object> = More & {
+  /** A result with more text than this is shown as a preview. Default: 32,000. */
+  maxBytes?: number;
+  /** By full name. */
+  tools?: Record<string, More & { maxBytes?: number }>;
+};
+
+/** See `docs/agents.md`. */
 export interface AgentSettings {
+  /** What a supervisor is told of this agent. */
+  description?: string;
+  /** In a list, each stands in for those before it. Default: the supervisor's, or the config's. */
+  model?: ModelConfig | ModelConfig[];
   system?: string;
   /** Limits the agent to one group of the config's `routing`. */
   route?: string;
+  /** Sub-agents to hand work to. With these and no `route`, the agent has none of the hub's tools itself. */
+  agents?: Record<string, AgentSettings>;
   /** Default: `"destructive"`. A server's or a tool's own setting comes first. */
   approval?: Approval;
   /** Calls of the model in one run. Default: 25. */
   maxSteps?: number;
   /** The run stops when the model asks for the same calls more often than this in a row. Default: 3. */
   maxRepeats?: number;
+  /** The run stops once it has spent this many tokens since the user last spoke. */
+  maxTokens?: number;
+  /** With more tools than this, the model searches for them. Default: 64. */
+  searchAbove?: number;
+  largeResults?: LargeResults | boolean;
+  /** The final answer is JSON of this shape, and is the run's `output`. */
+  outputSchema?: Record<string, unknown>;
+  /** `false` keeps the servers' own instructions from the model. */
+  instructions?: boolean;
+  /** Gives the model tools to list and read the servers' resources. */
+  resources?: boolean;
   leaseMs?: number;
   /** Tool calls at once. */
   concurrency?: number;
 }
 
-/** A graph of tool calls that needs no code. See `docs/graphs.md`. */
-export interface GraphDeclaration {
-  state?: Record<string, "replace" | "append" | "sum" | "merge" | "messages">;
-  nodes: Record<string, DeclaredNode>;
-  /** `"START"` and `"END"` are the ends. A list on the left is a join. */
-  edges: [from: string | string[], to: string][];
-  maxSteps?: number;
-  leaseMs?: number;
-  concurrency?: number;
-}
+/** A graph that needs no code: an agent, or a flow of nodes. See `docs/graphs.md`. */
+export type GraphDeclaration = { description?: string } & (
+  | { agent: AgentSettings }
+  | {
+      state?: Record<string, "replace" | "append" | "sum" | "merge" | "messages">;
+      nodes: Record<string, DeclaredNode>;
+      /** `"START"` and `"END"` are the ends. A list on the left is a join. */
+      edges: [from: string | string[], to: string | string[]][];
+      maxSteps?: number;
+      leaseMs?: number;
+      concurrency?: number;
+    }
+);
 
-export interface DeclaredNode {
-  tool: string;
-  /** Strings may hold `{{key.path}}` references to the state. */
-  arguments?: Record<string, unknown>;
+interface DeclaredWork {
   /** The key of the state that takes the result. */
   output?: string;
   retry?: { attempts?: number; delayMs?: number };
   timeoutMs?: number;
   onError?: string;
   optional?: boolean;
+}
+
+/** Strings in `arguments` and `input` may hold `{{key.path}}` references to the state. */
+export type DeclaredNode = { description?: string } & (
+  | (DeclaredWork & { tool: string; arguments?: Record<string, unknown> })
+  /** With no `input`, the agent works on the state's `messages`. */
+  | (DeclaredWork & { agent: AgentSettings; input?: unknown })
+  /** The first branch whose conditions hold is taken. The last has none. */
+  | { router: { when?: Condition | Condition[]; to: string | string[] }[] }
+);
+
+/** All of the tests given must hold of the value at `path`. One that is missing counts as `null`. */
+export interface Condition {
+  path: string;
+  equals?: unknown;
+  notEquals?: unknown;
+  in?: unknown[];
+  contains?: unknown;
+  exists?: boolean;
+  above?: number;
+  below?: number;
 }

@@ -2,21 +2,15 @@ import type { Config, ServerConfig } from "./config.ts";
 import { CoreHub, loadCore } from "./core.ts";
 import { type Embed, similarity } from "./embed.ts";
 import type { ErrorData, WaypostError } from "./error.ts";
+import { type Handler, handler } from "./handler.ts";
 import { Hub, listener } from "./hub.ts";
 import type { HubEvent } from "./insight.ts";
-import { parse, stringify } from "./json.ts";
+import { stringify } from "./json.ts";
 import { finishRedirectLogin } from "./login.ts";
 import type * as mcp from "./mcp.ts";
-import { job } from "./platform/job.ts";
 import { Spans, type Tracer } from "./platform/spans.ts";
 import { memoryStore } from "./stores/memory.ts";
 import type { Store } from "./stores/store.ts";
-
-type Handler<Request, Answer> = (
-  request: Request,
-  /** `signal` is aborted if the answer is no longer wanted. */
-  about: { server: string; user?: string; signal: AbortSignal },
-) => Answer | Promise<Answer>;
 
 /** `user` is set on a view made by `hub.as`. */
 type ForUser<Value> = (about: { server: string; user?: string }) => Value | Promise<Value>;
@@ -35,7 +29,7 @@ type Hook<Call, Change> = (call: Call) => Change | void | Promise<Change | void>
 
 /** The live things that a config, being JSON, cannot hold. */
 export interface ConnectOptions {
-  /** What `${NAME}` in the config reads. Default in Node: `process.env`. */
+  /** What `${NAME}` in the config reads, and where bindings are found. Default in Node: `process.env`. */
   env?: object;
   fetch?: typeof fetch;
   /** Keeps logins and catalogs, and is the default store of the graphs and agents on this hub. Default: memory. */
@@ -65,16 +59,6 @@ export interface ConnectOptions {
   roots?: mcp.Root[] | ((about: { server: string }) => mcp.Root[] | Promise<mcp.Root[]>);
 }
 
-function handler<Request>(handle: Handler<Request, unknown> | undefined) {
-  if (!handle) return;
-  return (about: string, request: string) => {
-    const unwanted = new AbortController();
-    const answer = async () =>
-      stringify(await handle(parse(request), { ...JSON.parse(about), signal: unwanted.signal }));
-    return job(answer(), () => unwanted.abort());
-  };
-}
-
 /**
  * Connects to all servers side by side. `config` may be the text of a file.
  * Rejects only for a bad config, or a `required` server that is down.
@@ -92,8 +76,9 @@ export async function connect(
   const forUser = (give?: ForUser<unknown>) => handler(give && ((_, { signal, ...about }) => give(about)));
   const spans = options.tracer && new Spans(options.tracer);
   const text = typeof config === "string" ? config : stringify(config);
-  const core = new CoreHub({ ...runtime, fetch: options.fetch, spans }, text, {
-    env: options.env ?? runtime.env,
+  const env = options.env ?? runtime.env;
+  const core = new CoreHub({ ...runtime, fetch: options.fetch, env, spans }, text, {
+    env,
     store: options.store ?? memoryStore(),
     isLasting: Boolean(options.store),
     beforeCall: handler(options.beforeCall),
@@ -108,7 +93,7 @@ export async function connect(
     assertion: forUser(assertion),
     relayToken: handler(relayToken ? () => (typeof relayToken === "string" ? relayToken : relayToken()) : undefined),
   });
-  const hub = new Hub({ core, store: options.store, spans });
+  const hub = new Hub({ core, runtime, store: options.store, spans });
   try {
     if (runtime.pageOrigin && redirectUrl) {
       const warn = ({ server, message }: WaypostError) => options.onEvent?.({ type: "warning", server, message });

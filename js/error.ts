@@ -50,6 +50,8 @@ export type ErrorCode =
   | "lease_lost"
   | "store_failed"
   | "model_error"
+  | "context_exceeded"
+  | "tool_failed"
   | "body_too_large"
   | "internal"
   | "not_found"

@@ -4,6 +4,7 @@ import { WaypostError } from "./error.ts";
 import type { Diagnosis, ServerMetrics, ServerStatus } from "./insight.ts";
 import { parse, stringify } from "./json.ts";
 import type * as mcp from "./mcp.ts";
+import type { Runtime } from "./platform/runtime.ts";
 import type { Spans } from "./platform/spans.ts";
 import { abortedBefore } from "./signal.ts";
 import type { Store } from "./stores/store.ts";
@@ -52,6 +53,7 @@ export interface ToolCallOptions extends CallOptions {
  */
 export interface Shared {
   core?: CoreHub;
+  runtime: Runtime;
   store?: Store;
   spans?: Spans;
   closing?: Promise<void>;

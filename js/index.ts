@@ -1,4 +1,5 @@
-export { type Agent, type AgentOptions, type AgentRun, createAgent, createGraph } from "./agent.ts";
+export { type Agent, type AgentInput, type AgentRun, createAgent, createGraph } from "./agent/index.ts";
+export type * from "./agent/options.ts";
 export type * from "./config.ts";
 export { type ConnectOptions, connect, type HookedCall } from "./connect.ts";
 export { type ErrorCode, type ErrorData, WaypostError } from "./error.ts";

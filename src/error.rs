@@ -83,6 +83,8 @@ codes! {
     StoreFailed "store_failed" "Mend the store (is it full?), then resume the thread."
 
     ModelError "model_error" "Check the model's baseUrl, name and apiKey."
+    ContextExceeded "context_exceeded" "Send less at once, give the agent fewer tools, or use a model with a larger context."
+    ToolFailed "tool_failed" "A local tool threw; see `cause`."
     BodyTooLarge "body_too_large" "Send less."
     Internal "internal" "Try again. If it goes on, see the Worker's log."
     NotFound "not_found" "See docs/worker.md for the routes."

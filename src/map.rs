@@ -67,6 +67,10 @@ impl<V> Map<V> {
         &mut self.values[place]
     }
 
+    pub fn entries(&self) -> impl Iterator<Item = (&str, &V)> {
+        self.places.in_order().into_iter().zip(&self.values)
+    }
+
     pub fn values(&self) -> &[V] {
         &self.values
     }
@@ -78,7 +82,6 @@ impl<V> Map<V> {
 
 impl<V: ToJson> ToJson for Map<V> {
     fn write_json(&self, out: &mut String) {
-        let members = self.places.in_order().into_iter().zip(&self.values);
-        members.fold(Object::new(), |all, (key, value)| all.with(key, value)).write_json(out);
+        self.entries().fold(Object::new(), |all, (key, value)| all.with(key, value)).write_json(out);
     }
 }

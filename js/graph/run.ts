@@ -27,7 +27,7 @@ interface Position<State> {
   /** Failures of optional nodes, and of those with an `onError` edge. */
   failures: { node: string; error: ErrorData }[];
   /** Why it stopped. */
-  reason?: "max_steps" | "max_repeats" | "forked";
+  reason?: "max_steps" | "max_repeats" | "max_tokens" | "forked";
 }
 
 export interface Run<State> extends Position<State> {
@@ -68,6 +68,9 @@ export type RunEvent<State, Summary = unknown> =
       (
         | { type: "node_start" }
         | { type: "token"; text: string }
+        | { type: "reasoning"; text: string }
+        | { type: "summary"; text: string; covers: number }
+        | { type: "fallback"; model: string; error: ErrorData }
         | { type: "tool_start"; id: string; tool: string; arguments: Record<string, unknown> }
         | ({ type: "tool_progress"; id: string; tool: string } & Progress)
         | { type: "tool_end"; id: string; tool: string; result?: ToolResult; error?: ErrorData }

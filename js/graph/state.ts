@@ -1,8 +1,12 @@
 import type { ContentBlock } from "../mcp.ts";
 
 export interface Usage {
+  /** With those that were cached. */
   inputTokens: number;
+  /** With those spent on reasoning. */
   outputTokens: number;
+  /** Read from the provider's cache. */
+  cachedTokens?: number;
 }
 
 export interface Message {
@@ -14,7 +18,22 @@ export interface Message {
   toolCalls?: { id: string; name: string; arguments: Record<string, unknown> | string }[];
   toolCallId?: string;
   isError?: boolean;
+  /** On a tool's message, what its sub-agent spent. */
   usage?: Usage;
+  /** What the summary that was made for this reply cost. */
+  summaryUsage?: Usage;
+  reasoning?: string;
+  /** The model ran out of tokens, or it or its provider refused to go on. */
+  finishReason?: "length" | "refusal";
+  /** The JSON of a final answer that fits the agent's `outputSchema`. */
+  output?: unknown;
+  /** Set on a large result, which the model knows by this name and by `preview`. */
+  handle?: string;
+  preview?: ContentBlock[];
+  /** The agent itself wrote this, to ask again for an answer that fits. */
+  isReminder?: boolean;
+  /** What the provider needs back, such as signatures. Keep it as it is. */
+  native?: unknown;
 }
 
 declare const holds: unique symbol;

@@ -1,5 +1,6 @@
 // What the wasm imports: see `src/web/platform.rs`. This is glue to web APIs, and decides nothing.
 
+export { bound } from "./bindings.ts";
 export { describeError, reviveError } from "./errors.ts";
 export { exchange, parseUrl } from "./http.ts";
 export { timer, whenAborted } from "./job.ts";

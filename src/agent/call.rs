@@ -4,10 +4,11 @@ use std::rc::Rc;
 
 use futures::FutureExt;
 
+use super::tools::Local;
 use crate::{
-    error::{Code, Error, Result},
+    error::{Code, Error, Result, excerpt},
     graph::{Context, Effect, Recalled},
-    host::Work,
+    host::{Verdict, Work},
     hub::{Approval, Entry, Filter, Hub},
     json::{Json, Object},
     mcp::{Answers, CallOptions, Listener, Pending, Stage},
@@ -28,6 +29,8 @@ struct Chosen {
     id: String,
     approval: Approval,
     route: Option<String>,
+    /// Set unless the tool is the hub's.
+    local: Option<Rc<Local>>,
 }
 
 impl Call {
@@ -46,8 +49,14 @@ impl Call {
     }
 
     /// Its node stores the result as a message, so the call does not store it as well.
-    pub(super) fn chosen_by_model(self, id: &str, approval: Approval, route: Option<String>) -> Self {
-        Self { chosen: Some(Chosen { id: id.into(), approval, route }), ..self }
+    pub(super) fn chosen_by_model(
+        self,
+        id: &str,
+        approval: Approval,
+        route: Option<String>,
+        local: Option<Rc<Local>>,
+    ) -> Self {
+        Self { chosen: Some(Chosen { id: id.into(), approval, route, local }), ..self }
     }
 
     pub fn run(self) -> Work<'static, Json> {
@@ -74,10 +83,8 @@ impl Call {
         .boxed_local()
     }
 
-    /// Pauses. An earlier answer did not help, so this is a new question.
     async fn ask_for_login(&self, error: &Error) -> Result<Json> {
-        let details = object! { "server": error.server, "tool": self.tool };
-        _ = (0_u64..).find(|asked| self.effect.answer_or_ask(&asked.to_string(), "login", &details).is_none());
+        self.effect.ask_anew("login", &object! { "server": error.server, "tool": self.tool });
         futures::future::pending().await
     }
 
@@ -103,9 +110,9 @@ impl Call {
     }
 
     async fn send(&self, progress: Option<Json>) -> Result<Json> {
-        let outcome = match self.prepare().await {
-            Ok((entry, arguments)) => self.rounds(&entry, &arguments, progress).await,
-            Err(error) => Err(error),
+        let outcome = match self.chosen.as_ref().and_then(|chosen| Some((chosen.local.as_ref()?, &chosen.id))) {
+            Some((local, id)) => self.run_local(local, id).await,
+            None => self.run_on_hub(progress).await,
         };
         let _in_flight = self.effect.in_flight();
         match &outcome {
@@ -118,26 +125,48 @@ impl Call {
         outcome
     }
 
-    /// Finds the tool and has the call approved, perhaps with other arguments.
-    async fn prepare(&self) -> Result<(Rc<Entry>, Json)> {
+    async fn run_local(&self, local: &Local, id: &str) -> Result<Json> {
+        let refused = |why: &str| {
+            error!(InvalidArguments, "the arguments of \"{}\" do not fit its schema: {}", self.tool, excerpt(why))
+        };
+        let check = |arguments: &Json| match self.hub.host.validate(&local.schema, arguments, false) {
+            Verdict::Invalid(why) => Err(refused(&why)),
+            _ => Ok(()),
+        };
+        let arguments = self.approved(local.needs_approval, &check).await?;
+        check(&arguments)?;
+        let body = local.body.as_ref().ok_or_else(|| refused("there is no task"))?;
+        self.context.emit("tool_start", &|| self.names().with("arguments", &arguments));
+        let _in_flight = self.effect.in_flight();
+        if !local.is_repeatable {
+            self.effect.intend().await;
+        }
+        body(&self.context, id, arguments).await
+    }
+
+    async fn run_on_hub(&self, progress: Option<Json>) -> Result<Json> {
         let in_flight = self.effect.in_flight();
         let route = self.chosen.as_ref().and_then(|chosen| chosen.route.clone());
         let filter = Filter { route, server: None, includes_app_only: self.chosen.is_none() };
         let entry = self.hub.resolve(&self.tool, &filter).await?;
         drop(in_flight);
-        let asked_before = self.effect.answered("", "approval").is_some();
-        if !asked_before
-            && !entry.needs_approval(self.chosen.as_ref().map_or(Approval::Never, |chosen| chosen.approval))
-        {
-            return Ok((entry, self.arguments.clone()));
-        }
-        if !asked_before {
-            self.hub.precheck(&entry, &self.arguments)?;
+        let is_needed = entry.needs_approval(self.chosen.as_ref().map_or(Approval::Never, |chosen| chosen.approval));
+        let arguments = self.approved(is_needed, &|arguments| self.hub.precheck(&entry, arguments)).await?;
+        self.rounds(&entry, &arguments, progress).await
+    }
+
+    /// The arguments to go on with, which a person may have changed. Nobody is asked about any that fail `check`.
+    async fn approved(&self, is_needed: bool, check: &dyn Fn(&Json) -> Result<()>) -> Result<Json> {
+        if self.effect.answered("", "approval").is_none() {
+            if !is_needed {
+                return Ok(self.arguments.clone());
+            }
+            check(&self.arguments)?;
         }
         let details = object! { "tool": self.tool, "arguments": self.arguments };
         let answer = self.effect.ask("", "approval", &details).await.fields();
         if answer.flag("approved") {
-            return Ok((entry, answer.get("arguments").unwrap_or_else(|| self.arguments.clone())));
+            return Ok(answer.get("arguments").unwrap_or_else(|| self.arguments.clone()));
         }
         let reason = answer.string("reason").map(|reason| format!(": {reason}")).unwrap_or_default();
         Err(error!(ApprovalRefused, "the user refused the call of \"{}\"{reason}", self.tool))

@@ -2,16 +2,23 @@
 
 use crate::{
     error::{Result, excerpt},
-    graph::State,
+    graph::{PRIVATE, State},
     json::{Json, Object},
     model::{Message, ToolCall, Usage},
 };
 
 pub const MESSAGES: &str = "messages";
+/// In the private state: how many messages there were when new tools were last asked for.
+pub const REFRESHED_AT: &str = "refreshedAt";
+
+/// Not a reminder of the agent's own, which has the same role.
+pub fn is_request(message: &Message) -> bool {
+    message.role == "user" && !message.fields.flag("isReminder")
+}
 
 /// The messages since the user last spoke, newest first.
 pub fn this_turn(state: &State) -> impl Iterator<Item = Message> {
-    state.items(MESSAGES).rev().map(Message::from_json).take_while(|message| message.role != "user")
+    state.items(MESSAGES).rev().map(Message::from_json).take_while(|message| !is_request(message))
 }
 
 /// The calls of the last assistant message that have no result.
@@ -22,38 +29,62 @@ pub fn open_calls(state: &State) -> Vec<ToolCall> {
             message.tool_calls.retain(|call| !answered.contains(&call.id));
             return message.tool_calls;
         }
-        answered.extend(message.tool_call_id);
+        answered.extend(message.answers());
     }
     Vec::new()
 }
 
-/// Takes text, a message, messages or `{ messages }`. Providers refuse a call with no result, so any that an
-/// abandoned run left open is given one first.
+/// `None` if an edit of the state has answered or removed the call that a task was sent the id of.
+pub fn open_call(state: &State, id: Option<&Json>) -> Option<ToolCall> {
+    let id = id?.plain();
+    open_calls(state).into_iter().find(|call| call.id == id)
+}
+
+/// Takes text, content blocks, a message, messages or `{ messages }`. Providers refuse a call with no result, so any
+/// that an abandoned run left open is given one first.
 pub fn prepare(state: &State, input: &Json) -> Result<Json> {
-    let given = input.fields().get(MESSAGES).unwrap_or_else(|| input.clone());
-    let given = match given.items() {
-        Some(messages) => messages,
-        None if given.is_string() => vec![Json::of(&Message::new("user", given))],
-        None if given.fields().has("role") => vec![given],
-        None => {
-            return Err(error!(InvalidInput, "an agent's input is text or messages, not {}", excerpt(given.text())));
-        }
+    let fields = input.fields();
+    let (given, others) = match fields.get(MESSAGES) {
+        Some(given) => (given, fields.without(&[MESSAGES, "refreshTools"])),
+        None => (input.clone(), Object::new()),
     };
-    let supplied: Vec<_> = given.iter().filter_map(|message| message.fields().string("toolCallId")).collect();
+    let is_block = |item: &Json| item.fields().has("type") && !item.fields().has("role");
+    let given = match given.items() {
+        Some(messages) if !messages.first().is_some_and(is_block) => messages,
+        None if given.fields().has("role") => vec![given],
+        _ if given.is_string() || given.is_array() => vec![object! { "role": "user", "content": given }.end()],
+        _ => return Err(error!(InvalidInput, "an agent's input is text or messages, not {}", excerpt(given.text()))),
+    };
+    let mut abandoned = open_calls(state);
+    for message in given.iter().map(Message::from_json) {
+        if !matches!(&*message.role, "user" | "assistant" | "tool" | "") {
+            let error = error!(InvalidInput, "a message has the role \"{}\"", excerpt(&message.role));
+            return Err(error.hint("The roles are user, assistant and tool. A system prompt is the agent's `system`."));
+        }
+        abandoned.retain(|call| message.answers().as_ref() != Some(&call.id));
+    }
     let note = Json::of("The run ended before this call had a result. It may or may not have taken effect.");
-    let abandoned = open_calls(state).into_iter().filter(|call| !supplied.contains(&call.id));
-    let closed = abandoned.map(|call| Json::of(&Message::tool_result(&call.id, note.clone(), true)));
-    Ok(object! { "messages": closed.chain(given).collect::<Vec<_>>() }.end())
+    let closed = abandoned.iter().map(|call| Message::tool_result(&call.id, &note, true).end());
+    let refreshed =
+        fields.flag("refreshTools").then(|| Object::new().with(REFRESHED_AT, &state.items(MESSAGES).count()));
+    Ok(others.with(MESSAGES, &closed.chain(given).collect::<Vec<_>>()).with(PRIVATE, &refreshed).end())
+}
+
+pub fn spent(messages: &mut dyn Iterator<Item = Message>) -> Usage {
+    let mut total = Usage::default();
+    for message in messages {
+        total.add(&message.fields.fields("usage"));
+        total.add(&message.fields.fields("summaryUsage"));
+    }
+    total
 }
 
 /// The last thing that the model said, and the tokens spent, since the user last spoke.
 pub fn summarize(state: &State) -> Object {
-    let (mut text, mut total) = (None, Usage::default());
-    for message in this_turn(state).filter(|message| message.role == "assistant") {
-        text.get_or_insert_with(|| message.text());
-        let usage = message.usage.unwrap_or_default();
-        total.input_tokens = total.input_tokens.saturating_add(usage.input_tokens);
-        total.output_tokens = total.output_tokens.saturating_add(usage.output_tokens);
+    let last = this_turn(state).find(|message| message.role == "assistant");
+    let member = |key| last.as_ref().and_then(|last| last.fields.get(key));
+    object! {
+        "text": last.as_ref().map(Message::text).unwrap_or_default(), "output": member("output"),
+        "finishReason": member("finishReason"), "usage": spent(&mut this_turn(state)),
     }
-    object! { "text": text.unwrap_or_default(), "usage": total }
 }

@@ -6,18 +6,18 @@
 use std::rc::Rc;
 
 use futures::FutureExt;
-use js_sys::Promise;
+use js_sys::{Array, Promise};
 use wasm_bindgen::prelude::*;
 
 use super::{
-    hub::CoreHub,
+    hub::{CoreHub, handler},
     json_promise,
     node::{self, Callbacks},
     options, promise,
 };
 use crate::{
-    agent::{agent_graph, declared_graph},
-    error::Result,
+    agent::{Supplied, agent_graph, declared_graph},
+    error::{Code, Result},
     graph::{Body, Builder, Graph, NodeOptions, Reducer, Run, RunOptions, Settings, Start, Threads},
     host::{Signal, Store},
     hub::Hub,
@@ -96,8 +96,22 @@ pub struct CoreGraph(Rc<Graph>);
 
 #[wasm_bindgen]
 impl CoreGraph {
-    pub fn agent(hub: &CoreHub, user: Option<String>, settings: String) -> Result<CoreGraph> {
-        agent_graph(&hub.of(user)?, &options("", settings)).map(Self)
+    pub fn agent(
+        hub: &CoreHub,
+        user: Option<String>,
+        settings: String,
+        functions: &Array,
+        runtimes: &Array,
+    ) -> Result<CoreGraph> {
+        let hub = hub.of(user)?;
+        let mut supplied = Supplied::default();
+        for function in functions.iter() {
+            supplied.handlers.push(handler(function.unchecked_into(), Code::ToolFailed));
+        }
+        for runtime in runtimes.iter() {
+            supplied.hosts.push(WebHost::create(runtime.unchecked_into(), &hub.setup.config.root)?);
+        }
+        agent_graph(&hub, &supplied, &options("", settings)).map(Self)
     }
 
     pub fn declared(hub: &CoreHub, user: Option<String>, name: &str) -> Result<CoreGraph> {

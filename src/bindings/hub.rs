@@ -8,6 +8,7 @@ use wasm_bindgen::prelude::*;
 
 use super::{json_promise, options, when_aborted};
 use crate::{
+    agent::check_declarations,
     auth::Account,
     error::{Code, Result},
     host::{Handler, Trace, race},
@@ -72,7 +73,8 @@ impl CoreHub {
         let hooks =
             Hooks { before_call: hook("beforeCall"), after_call: hook("afterCall"), similarity: hook("similarity") };
         let config = Config::read(&config, variables, &host)?;
-        Hub::new(Setup { host, config, handlers, hooks }, account).map(Self)
+        let hub = Hub::new(Setup { host, config, handlers, hooks }, account)?;
+        check_declarations(&hub).map(|()| Self(hub))
     }
 
     pub(super) fn of(&self, user: Option<String>) -> Result<Rc<Hub>> {

@@ -8,7 +8,7 @@ use worker::{Env, console_warn};
 
 use super::{relay, user::UserStore};
 use crate::{
-    agent::{agent_graph, declared_graph},
+    agent::{Supplied, agent_graph, declared_graph},
     auth::Account,
     error::Result,
     graph::Graph,
@@ -30,7 +30,7 @@ pub const TOKEN_USER: &str = "token";
 #[wasm_bindgen(raw_module = "../../js/platform/workerd.ts")]
 extern "C" {
     #[wasm_bindgen(js_name = workerRuntime)]
-    fn worker_runtime() -> Runtime;
+    fn worker_runtime(env: &JsValue) -> Runtime;
 }
 
 thread_local! {
@@ -66,8 +66,8 @@ impl App {
             assertion: None,
         };
         let env = JsValue::from(env.clone());
+        let host = WebHost::create(worker_runtime(&env), &config)?;
         let variables = Variables::new(move |name| string_member(&env, name));
-        let host = WebHost::create(worker_runtime(), &config)?;
         let log_trouble = |event: Json| {
             let fields = event.fields();
             if ["warning", "alert", "breaker"].iter().any(|kind| fields.is("type", kind)) || fields.is("state", "down")
@@ -88,7 +88,7 @@ impl App {
 
     pub fn graph_names(&self) -> Result<Vec<String>> {
         let declared = self.config.get("graphs").entries()?.into_iter().map(|(name, _)| name);
-        let has_agent = self.config.get("model").is_set() && !self.config.get("graphs").get(AGENT).is_set();
+        let has_agent = self.config.any("model agent").is_set() && !self.config.get("graphs").get(AGENT).is_set();
         Ok(has_agent.then(|| AGENT.into()).into_iter().chain(declared).collect())
     }
 
@@ -99,7 +99,9 @@ impl App {
         }
         let options = self.config.get("agent");
         // A thread's graph is found by its name, so that is not the user's to set here.
-        options.only("system route approval maxSteps maxRepeats leaseMs concurrency")?;
-        agent_graph(&self.hub, &options)
+        if options.get("name").is_set() {
+            return Err(options.get("name").mistake("cannot be set").hint("Declare a named agent under `graphs`."));
+        }
+        agent_graph(&self.hub, &Supplied::default(), &options)
     }
 }

@@ -91,10 +91,10 @@ fn status_of(code: Code) -> u16 {
         ThreadBusy | ThreadInterrupted | ThreadExists | ThreadSealed | ThreadMismatch | LeaseLost | Aborted => 409,
         BodyTooLarge => 413,
         InvalidConfig | InvalidGraph | NameConflict | WriteConflict | NodeFailed | ThreadDamaged | ThreadTooNew
-        | StoreFailed | HookFailed | HubClosed | Internal => 500,
+        | StoreFailed | HookFailed | ToolFailed | HubClosed | Internal => 500,
         Unreachable | OauthFailed | CorsBlocked | ConnectionLost | HttpError | Unauthorized | RedirectRefused
         | ProtocolError | UnsupportedVersion | SessionExpired | ServerError | Unsupported | InputRequired
-        | InvalidOutput | TaskCancelled | LimitExceeded | OutcomeUnknown | ModelError => 502,
+        | InvalidOutput | TaskCancelled | LimitExceeded | OutcomeUnknown | ModelError | ContextExceeded => 502,
         CircuitOpen => 503,
         Timeout => 504,
     }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Context, Reducer, State, Target, state::Keys};
+use super::{Context, PRIVATE, Reducer, State, Target, state::Keys};
 use crate::{
     error::{Result, excerpt, quoted},
     host::Work,
@@ -23,8 +23,22 @@ pub struct Output {
 
 pub enum Body {
     Function(Box<dyn Fn(Context) -> Work<'static, Output>>),
+    /// Shares with its parent the keys that both have.
     Subgraph(Rc<Graph>),
+    /// A subgraph that shares nothing.
+    Mapped(Rc<Graph>, Mapping),
 }
+
+/// Both are given the parent's state and the task's input.
+pub struct Mapping {
+    /// Gives the state that the subgraph begins with.
+    pub enter: Box<Enter>,
+    /// Gives the task's update, from the state that the subgraph ended in.
+    pub leave: Box<Leave>,
+}
+
+type Enter = dyn Fn(&State, Option<&Json>) -> Result<Json>;
+type Leave = dyn Fn(&State, Option<&Json>, &State) -> Result<Json>;
 
 type Router = Box<dyn Fn(Rc<State>) -> Work<'static, Vec<Target>>>;
 type CustomReducer = Box<dyn Fn(Option<Json>, &Json) -> Result<Json>>;
@@ -38,6 +52,8 @@ pub struct NodeOptions {
     pub optional: bool,
     /// The nodes that its own `goto` may name.
     pub ends: Vec<String>,
+    /// A step of only such nodes does not count towards `max_steps`.
+    pub is_uncounted: bool,
 }
 
 impl NodeOptions {
@@ -53,6 +69,7 @@ impl NodeOptions {
             on_error: setting.get("onError").string()?,
             optional: setting.get("optional").flag()?,
             ends: setting.get("ends").strings()?,
+            is_uncounted: false,
         })
     }
 }
@@ -180,6 +197,11 @@ impl Builder {
             if [START, END, ""].contains(&node.name.as_str()) || !graph.places.insert(&node.name, place) {
                 return Err(error!(InvalidGraph, "the node name \"{}\" is taken", node.name));
             }
+        }
+        let has_private = |graph: &Graph| graph.keys.iter().any(|(key, _)| key == PRIVATE);
+        let needs_private = |node: &Node| matches!(&node.body, Body::Subgraph(subgraph) if has_private(subgraph));
+        if !has_private(&graph) && graph.nodes.iter().any(needs_private) {
+            graph.keys.push((PRIVATE.into(), Reducer::Merge));
         }
         for (from, edge) in self.edges {
             if from != START {

@@ -123,6 +123,11 @@ impl Effect {
         answer
     }
 
+    /// Puts a question that earlier answers did not settle, as a new one. The task will pause.
+    pub fn ask_anew(&self, kind: &str, details: &Object) {
+        _ = (0_u64..).find(|asked| self.answer_or_ask(&asked.to_string(), kind, details).is_none());
+    }
+
     /// Never resolves if there is no answer yet.
     pub async fn ask(&self, topic: &str, kind: &str, details: &Object) -> Json {
         match self.answer_or_ask(topic, kind, details) {

@@ -20,11 +20,11 @@ mod thread;
 mod threads;
 
 pub use context::Context;
-pub use definition::{Body, Builder, END, Graph, NodeOptions, Output, START, Settings};
+pub use definition::{Body, Builder, END, Graph, Mapping, NodeOptions, Output, START, Settings};
 pub use effect::{Effect, Recalled};
 pub use log::graph_name;
 pub use opening::Start;
 pub use record::Target;
 pub use run::{Run, RunOptions};
-pub use state::{Reducer, State};
+pub use state::{PRIVATE, Reducer, State};
 pub use threads::Threads;

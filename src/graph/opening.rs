@@ -1,7 +1,7 @@
 //! The records that begin a run. Everything is checked first, so a refusal leaves the thread untouched.
 
 use super::{
-    Body, Graph,
+    Body, Graph, PRIVATE,
     record::Record,
     steps::closing_record,
     thread::{Scope, Thread},
@@ -45,6 +45,11 @@ pub(super) fn open(graph: &Graph, id: &str, thread: &mut Thread, start: &Start) 
         check_nodes(graph, id, &thread.root)?;
     }
     check_identity(graph, id, thread)?;
+    if let Start::Input { input: given, .. } | Start::Edit(given) = start
+        && given.fields().exact(PRIVATE).is_some()
+    {
+        return Err(error!(InvalidUpdate, "the key \"{PRIVATE}\" is Waypost's own"));
+    }
     let mut records = Vec::new();
     let mut add = |thread: &mut Thread, record: Record| records.extend(thread.apply(&record).map(|()| record));
     let nodes: Vec<_> = graph.nodes.iter().map(|node| node.name.clone()).collect();
@@ -91,7 +96,7 @@ pub(super) fn check_identity(graph: &Graph, id: &str, thread: &Thread) -> Result
     let name = &graph.settings.name;
     let changed =
         graph.keys.iter().find(|(key, ours)| thread.root.state.reducer(key).is_some_and(|theirs| theirs != *ours));
-    let lost = thread.keys.iter().find(|(key, _)| !graph.keys.iter().any(|ours| ours.0 == *key));
+    let lost = thread.keys.iter().find(|(key, _)| key != PRIVATE && !graph.keys.iter().any(|ours| ours.0 == *key));
     let why = match (changed, lost) {
         _ if thread.length == 0 => return Ok(()),
         _ if thread.name != *name => {
@@ -110,7 +115,9 @@ fn check_nodes(graph: &Graph, id: &str, scope: &Scope) -> Result<()> {
     for task in scope.tasks.iter().filter(|task| task.outcome.is_none()) {
         let name = &task.target.node;
         match (graph.node(name).map(|node| &node.body), &task.child) {
-            (Ok(Body::Subgraph(subgraph)), Some(child)) => check_nodes(subgraph, id, child)?,
+            (Ok(Body::Subgraph(subgraph) | Body::Mapped(subgraph, _)), Some(child)) => {
+                check_nodes(subgraph, id, child)?
+            }
             (Ok(_), None) => {}
             _ => {
                 let error = error!(

@@ -86,10 +86,11 @@ pub enum Record {
         at: Address,
         reduced: Fields,
     },
-    /// A task begins its subgraph.
+    /// A task begins its subgraph, perhaps with a state of its own.
     Enter {
         at: Address,
         keys: Keys,
+        state: Option<Json>,
     },
     Done {
         at: Address,
@@ -148,7 +149,9 @@ impl ToJson for Record {
                 object! { "type": "plan", "at": any(at), "tasks": tasks, "arrivals": any(arrivals) }
             }
             Self::Step { at, reduced: r } => object! { "type": "step", "at": any(at), "reduced": reduced(r) },
-            Self::Enter { at, keys: k } => object! { "type": "enter", "at": at, "keys": keys(k) },
+            Self::Enter { at, keys: k, state } => {
+                object! { "type": "enter", "at": at, "keys": keys(k), "state": state }
+            }
             Self::Done { at, outcome: Outcome { update, goto, error } } => {
                 object! { "type": "done", "at": at, "update": update, "goto": any(goto), "error": error }
             }
@@ -197,7 +200,7 @@ impl Record {
                 Self::Plan { at, tasks: targets("tasks")?, arrivals }
             }
             "step" => Self::Step { at, reduced },
-            "enter" => Self::Enter { at, keys: keys()? },
+            "enter" => Self::Enter { at, keys: keys()?, state: fields.get("state") },
             "done" => {
                 Self::Done { at, outcome: Outcome { update, goto: targets("goto")?, error: fields.get("error") } }
             }

@@ -8,6 +8,9 @@ use crate::{
     map::Map,
 };
 
+/// A `merge` key for what Waypost's own nodes keep in a thread. The app neither sees nor writes it.
+pub const PRIVATE: &str = "__private__";
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Reducer {
     Replace,
@@ -175,9 +178,18 @@ impl State {
         self.channel(key).into_iter().flat_map(|channel| channel.entries.values())
     }
 
+    /// One member of a `merge` key, without writing the others out.
+    pub fn member(&self, key: &str, name: &str) -> Option<Json> {
+        let entries = &self.channel(key)?.entries;
+        Some(entries.slots.get((*entries.places.get(name)?)?)?.as_ref()?.1.clone())
+    }
+
+    fn public(&self) -> impl Iterator<Item = &Channel> {
+        self.channels.iter().filter(|channel| channel.key != PRIVATE)
+    }
+
     pub fn json(&self) -> Json {
-        let write =
-            || self.channels.iter().fold(Object::new(), |all, channel| all.with(&channel.key, &channel.value())).end();
+        let write = || self.public().fold(Object::new(), |all, channel| all.with(&channel.key, &channel.value())).end();
         self.json.get_or_init(write).clone()
     }
 
@@ -189,7 +201,7 @@ impl State {
 
     pub(super) fn check_write(&self, key: &str, value: &Json) -> Result<()> {
         let Some(reducer) = self.reducer(key) else {
-            let keys = quoted(self.channels.iter().map(|channel| channel.key.as_str()));
+            let keys = quoted(self.public().map(|channel| channel.key.as_str()));
             return Err(error!(InvalidUpdate, "the state has no key \"{}\"; its keys are {keys}", excerpt(key)));
         };
         reducer.refuses(value).map_or(Ok(()), |wanted| {

@@ -10,7 +10,7 @@ use super::{
     record::Record,
     run::aborted,
     task,
-    thread::{Scope, Writes},
+    thread::{Scope, Task, Writes},
 };
 use crate::{
     error::{Result, quoted},
@@ -44,7 +44,9 @@ pub fn run_scope<'a>(run: &'a Rc<Run>, graph: &'a Graph, at: &'a [usize], path: 
             if let Some(reason) = run.stop_reason.borrow().clone() {
                 return Ok(Halt::Stopped(reason));
             }
-            if steps == graph.settings.max_steps {
+            let counts = |task: &Task| !graph.node(&task.target.node).is_ok_and(|node| node.options.is_uncounted);
+            let is_counted = run.with_scope(at, |scope| scope.tasks.iter().any(counts));
+            if is_counted && steps == graph.settings.max_steps {
                 return Ok(Halt::Stopped("max_steps".into()));
             }
             run.journal.flush().await;
@@ -54,7 +56,7 @@ pub fn run_scope<'a>(run: &'a Rc<Run>, graph: &'a Graph, at: &'a [usize], path: 
                 return Err(aborted());
             }
             match run_tasks(run, graph, at, path).await? {
-                Halt::Done => steps += 1,
+                Halt::Done => steps += u64::from(is_counted),
                 halt => return Ok(halt),
             }
             let seq = run.journal.append(run.with_scope(at, |scope| closing_record(graph, scope, at))?);

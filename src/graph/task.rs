@@ -5,7 +5,7 @@ use std::rc::Rc;
 use futures::FutureExt;
 
 use super::{
-    Body, Context, Graph, Output, Run, Target,
+    Body, Context, Graph, Mapping, Output, PRIVATE, Run, Target,
     context::node_names,
     definition::Node,
     record::{Outcome, Record},
@@ -51,7 +51,11 @@ pub async fn run(run: &Rc<Run>, graph: &Graph, name: &str, at: &[usize], path: &
     let seq = run.journal.append(Record::Done { at: at.to_vec(), outcome: outcome.clone() });
     emit(run, at, "update", &|| {
         let thread = run.journal.thread();
-        object! { "seq": seq, "update": outcome.update, "error": outcome.error, "step": thread.root.step + 1 }
+        let public = |update: &Json| match update.text().contains(PRIVATE) {
+            true => update.fields().without(&[PRIVATE]).end(),
+            false => update.clone(),
+        };
+        object! { "seq": seq, "update": outcome.update.as_ref().map(public), "error": outcome.error, "step": thread.root.step + 1 }
     });
     Ok(Halt::Done)
 }
@@ -80,12 +84,13 @@ fn attempt<'a>(
     async move {
         let _turn = match node.body {
             Body::Function(_) => Some(take_turn(run).await),
-            Body::Subgraph(_) => None,
+            _ => None,
         };
         emit(run, at, "node_start", &Default::default);
         let work = match &node.body {
             Body::Function(function) => call(run, function, at, path).boxed_local(),
-            Body::Subgraph(subgraph) => descend(run, subgraph, at, path).boxed_local(),
+            Body::Subgraph(subgraph) => descend(run, subgraph, None, at, path).boxed_local(),
+            Body::Mapped(subgraph, mapping) => descend(run, subgraph, Some(mapping), at, path).boxed_local(),
         };
         let attempt = match node.options.timeout_ms {
             Some(ms) => {
@@ -137,25 +142,36 @@ async fn call(
     race(function(context.clone()).map(|output| output.map(Attempt::Finished)), paused).await
 }
 
-async fn descend(run: &Rc<Run>, subgraph: &Graph, at: &[usize], path: &str) -> Result<Attempt> {
+async fn descend(
+    run: &Rc<Run>,
+    subgraph: &Graph,
+    mapping: Option<&Mapping>,
+    at: &[usize],
+    path: &str,
+) -> Result<Attempt> {
     if at.len() > MAX_DEPTH {
         return Err(error!(InvalidGraph, "subgraphs nest more than {MAX_DEPTH} deep"));
     }
-    let unentered =
-        run.journal.thread().task(at).filter(|task| task.child.is_none()).map(|task| task.target.input.clone());
-    if let Some(input) = unentered {
+    let parent = run.with_scope(&at[..at.len() - 1], |scope| scope.state.clone());
+    let (is_entered, input) =
+        run.journal.thread().task(at).map_or((true, None), |task| (task.child.is_some(), task.target.input.clone()));
+    if !is_entered {
+        let state = mapping.map(|mapping| (mapping.enter)(&parent, input.as_ref())).transpose()?;
         let mut blank = super::State::default();
         blank.declare(&subgraph.keys);
-        input.iter().try_for_each(|input| blank.check(input))?;
-        run.journal.append(Record::Enter { at: at.to_vec(), keys: subgraph.keys.clone() });
+        state.as_ref().or(input.as_ref()).map_or(Ok(()), |start| blank.check(start))?;
+        run.journal.append(Record::Enter { at: at.to_vec(), keys: subgraph.keys.clone(), state });
     }
-    match steps::run_scope(run, subgraph, at, path).await? {
-        Halt::Done => {
-            let parent = run.with_scope(&at[..at.len() - 1], |scope| scope.state.clone());
+    match (steps::run_scope(run, subgraph, at, path).await?, mapping) {
+        (Halt::Done, Some(mapping)) => {
+            let update = (mapping.leave)(&parent, input.as_ref(), &run.with_scope(at, |scope| scope.state.clone()))?;
+            Ok(Attempt::Finished(Output { update: Some(update), goto: Vec::new() }))
+        }
+        (Halt::Done, None) => {
             let writes = run.with_scope(at, |scope| scope.writes_to(&parent));
             writes.iter().try_for_each(|(key, value)| parent.check_write(key, value))?;
             Ok(Attempt::Finished(Output::default()))
         }
-        halt => Ok(Attempt::Halted(halt)),
+        (halt, _) => Ok(Attempt::Halted(halt)),
     }
 }

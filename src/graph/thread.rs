@@ -173,7 +173,7 @@ impl Thread {
                 scope.unrouted =
                     Some(tasks.into_iter().filter_map(|task| Some((task.target.node, task.outcome?))).collect());
             }
-            Record::Enter { at, keys } => self.enter(at, keys)?,
+            Record::Enter { at, keys, state } => self.enter(at, keys, state.as_ref())?,
             Record::Done { at, outcome } => {
                 let task = self.open_task(at)?;
                 task.outcome = Some(outcome.clone());
@@ -218,12 +218,12 @@ impl Thread {
         Some(())
     }
 
-    /// A subgraph starts from what its task was sent, or else from the keys that it shares with its parent.
-    fn enter(&mut self, at: &[usize], keys: &Keys) -> Option<()> {
+    /// A subgraph starts from `given`, or what its task was sent, or else the keys that it shares with its parent.
+    fn enter(&mut self, at: &[usize], keys: &Keys, given: Option<&Json>) -> Option<()> {
         let parent = self.scope(at.split_last().filter(|_| at.len() <= MAX_DEPTH)?.1)?.state.clone();
         let task = self.open_task(at)?;
         let shared = || keys.iter().filter_map(|(key, _)| Some((key.clone(), parent.get(key)?))).collect();
-        let start = task.target.input.as_ref().map_or_else(|| Fields(shared()), Json::fields);
+        let start = given.or(task.target.input.as_ref()).map_or_else(|| Fields(shared()), Json::fields);
         let mut state = State::default();
         state.declare(keys);
         state.apply(&start.0, &start);

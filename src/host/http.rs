@@ -1,6 +1,8 @@
 //! HTTP, as the web platform has it.
 
-use super::{Budget, Bytes, Clock, Work};
+use std::rc::Rc;
+
+use super::{Budget, Bytes, Clock, Host, Work};
 use crate::{
     error::Result,
     settings::{Secrets, Setting, Variables},
@@ -36,9 +38,21 @@ pub struct Response {
     pub body: Bytes,
 }
 
+/// What a Worker's `env` may hold that takes requests in place of the network.
+#[derive(Clone, Copy)]
+pub enum Binding {
+    Ai,
+    Service,
+}
+
 pub trait Http {
     /// A failure's `delivery` is `NotRun` only if the host knows that nothing was sent.
     fn fetch(&self, request: Request) -> Work<'static, Response>;
+
+    /// This host, but with all requests going to the binding `name`. `None` if there is no such binding.
+    fn bound(&self, _name: &str, _kind: Binding) -> Option<Rc<dyn Host>> {
+        None
+    }
 
     /// The memory that all replies in flight share, if the host sets a bound.
     fn budget(&self) -> Option<Budget>;

@@ -16,7 +16,7 @@ use std::rc::Rc;
 use futures::{future::LocalBoxFuture, stream::LocalBoxStream};
 
 pub use body::{Budget, Event, EventStream, Reading};
-pub use http::{Headers, Http, Mode, Request, Response};
+pub use http::{Binding, Headers, Http, Mode, Request, Response};
 pub(crate) use http::{headers_setting, is_token, read_headers};
 pub use relay::Relay;
 pub use store::{Change, Store};

@@ -4,7 +4,7 @@ use std::{cell::RefCell, rc::Rc};
 
 use super::{Entry, Hub, server::Server};
 use crate::{
-    error::Result,
+    error::{Code, Result},
     host::{Work, side_by_side, timeout},
     json::Json,
     mcp::Listing,
@@ -67,6 +67,24 @@ impl Hub {
         let admits = self.sieve(filter)?;
         self.freshen(filter).await?;
         Ok(self.table().listed.iter().filter(|entry| admits(entry)).cloned().collect())
+    }
+
+    /// The servers that need a login, and whether each is `required`. One may have come since, in another process.
+    pub async fn logged_out(&self) -> Result<Vec<(String, bool)>> {
+        let is_out = |server: &Rc<Server>| server.failure().is_some_and(|error| error.code == Code::LoginRequired);
+        let is_unsure = |server: &Rc<Server>| is_out(server) || server.spec.required && server.is_untried();
+        self.each_server(&is_unsure, &|server| Box::pin(async { server.refresh().await.or(Ok(())) })).await?;
+        let mut servers = self.servers();
+        servers.retain(is_out);
+        Ok(servers.iter().map(|server| (server.name().into(), server.spec.required)).collect())
+    }
+
+    /// Whether `route` has the server as a whole, and not only some of its tools.
+    pub fn is_in_route(&self, server: &str, route: Option<&str>) -> bool {
+        let covers = |server: Rc<Server>| {
+            route.is_none_or(|route| self.setup.config.route(route).is_ok_and(|route| route.has_server(&server.spec)))
+        };
+        self.server(server).is_ok_and(covers)
     }
 
     /// Tools as callers see them.

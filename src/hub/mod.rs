@@ -29,6 +29,7 @@ pub use call::Direct;
 pub use catalog::Entry;
 pub use config::Config;
 pub use listing::Filter;
+pub use names::is_valid_name;
 pub use policy::Approval;
 pub use setup::{Hooks, Setup};
 

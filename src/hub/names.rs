@@ -17,6 +17,10 @@ pub fn full_name(prefix: &str, original: &str) -> String {
     name
 }
 
+pub fn is_valid_name(name: &str) -> bool {
+    !name.is_empty() && full_name("", name) == name
+}
+
 /// Whether a server with this prefix could have a tool of this name. Only says whom to ask for a list.
 pub fn could_own(prefix: &str, name: &str) -> bool {
     let mut stem = clean(&join(prefix, ""));

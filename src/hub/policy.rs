@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::Entry;
+use super::{Entry, spec::Spec};
 use crate::{error::Result, json::Json, settings::Setting};
 
 /// Which calls wait for approval.
@@ -88,8 +88,11 @@ pub struct Route {
 
 impl Route {
     pub fn covers(&self, entry: &Entry) -> bool {
-        let spec = &entry.spec;
-        self.items.iter().any(|item| *item == spec.policy.prefix || *item == spec.group || glob(item, &entry.name))
+        self.has_server(&entry.spec) || self.items.iter().any(|item| glob(item, &entry.name))
+    }
+
+    pub(super) fn has_server(&self, spec: &Spec) -> bool {
+        self.items.iter().any(|item| *item == spec.policy.prefix || *item == spec.group)
     }
 }
 

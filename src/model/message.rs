@@ -1,15 +1,16 @@
 //! A message in Waypost's own form, which is what threads store.
 
-use crate::json::{Json, ToJson};
+use super::part::{Kind, parts_of};
+use crate::json::{Fields, Json, Object, ToJson};
 
+#[derive(Clone)]
 pub struct Message {
     pub role: String,
     /// A string, or MCP content blocks.
     pub content: Json,
     pub tool_calls: Vec<ToolCall>,
-    pub tool_call_id: Option<String>,
-    pub is_error: bool,
-    pub usage: Option<Usage>,
+    /// All members, those above too.
+    pub fields: Fields,
 }
 
 #[derive(Clone)]
@@ -22,17 +23,20 @@ pub struct ToolCall {
 
 #[derive(Clone, Copy, Default)]
 pub struct Usage {
+    /// With those that were cached.
     pub input_tokens: u64,
+    /// With those spent on reasoning.
     pub output_tokens: u64,
+    pub cached_tokens: u64,
 }
 
 impl Message {
-    pub fn new(role: &str, content: Json) -> Self {
-        Self { role: role.into(), content, tool_calls: Vec::new(), tool_call_id: None, is_error: false, usage: None }
+    pub fn user(text: &str) -> Self {
+        Self::from_json(&object! { "role": "user", "content": text }.end())
     }
 
-    pub fn tool_result(call_id: &str, content: Json, is_error: bool) -> Self {
-        Self { tool_call_id: Some(call_id.into()), is_error, ..Self::new("tool", content) }
+    pub fn tool_result(call_id: &str, content: &Json, is_error: bool) -> Object {
+        object! { "role": "tool", "content": content, "toolCallId": call_id, "isError": is_error.then_some(true) }
     }
 
     pub fn from_json(json: &Json) -> Self {
@@ -42,43 +46,40 @@ impl Message {
             let arguments = call.get("arguments").unwrap_or_else(|| object! {}.end());
             Some(ToolCall { id: call.string("id")?, name: call.string("name")?, arguments })
         };
-        let usage = fields.get("usage").map(|usage| usage.fields()).map(|usage| Usage {
-            input_tokens: usage.count("inputTokens").unwrap_or(0),
-            output_tokens: usage.count("outputTokens").unwrap_or(0),
-        });
         Self {
             role: fields.string("role").unwrap_or_default(),
             content: fields.get("content").unwrap_or_else(|| Json::of("")),
             tool_calls: fields.items("toolCalls").iter().filter_map(call).collect(),
-            tool_call_id: fields.string("toolCallId"),
-            is_error: fields.flag("isError"),
-            usage,
+            fields,
         }
     }
 
-    /// The content as text, with a note in place of each block that has none.
     pub fn text(&self) -> String {
-        let Some(blocks) = self.content.items() else { return self.content.plain() };
-        let text = |block: &Json| {
-            let fields = block.fields();
-            let kind = fields.string("type").unwrap_or_default();
-            fields.string("text").or_else(|| fields.fields("resource").string("text")).unwrap_or_else(|| match &*kind {
-                "image" | "audio" | "resource" => format!("[{kind} left out]"),
-                _ => block.plain(),
-            })
-        };
-        blocks.iter().map(text).collect::<Vec<_>>().join("\n")
+        text_of(&self.content)
+    }
+
+    pub fn answers(&self) -> Option<String> {
+        self.fields.string("toolCallId").filter(|_| self.role == "tool")
     }
 }
 
-impl ToJson for Message {
-    fn write_json(&self, out: &mut String) {
-        let message = object! {
-            "role": self.role, "content": self.content,
-            "toolCalls": (!self.tool_calls.is_empty()).then_some(&self.tool_calls),
-            "toolCallId": self.tool_call_id, "isError": self.is_error.then_some(true), "usage": self.usage,
-        };
-        message.write_json(out);
+/// Content as text, with a note in place of each block that has none.
+pub fn text_of(content: &Json) -> String {
+    let mut texts = parts_of(content, false).into_iter().filter(|part| part.kind == Kind::Text);
+    let first = texts.next().map(|part| part.text).unwrap_or_default();
+    texts.fold(first, |all, part| all + "\n" + &part.text)
+}
+
+impl Usage {
+    pub fn add(&mut self, usage: &Fields) {
+        let add = |total: &mut u64, key| *total = total.saturating_add(usage.count(key).unwrap_or(0));
+        add(&mut self.input_tokens, "inputTokens");
+        add(&mut self.output_tokens, "outputTokens");
+        add(&mut self.cached_tokens, "cachedTokens");
+    }
+
+    pub fn total(&self) -> u64 {
+        self.input_tokens.saturating_add(self.output_tokens)
     }
 }
 
@@ -90,6 +91,8 @@ impl ToJson for ToolCall {
 
 impl ToJson for Usage {
     fn write_json(&self, out: &mut String) {
-        object! { "inputTokens": self.input_tokens, "outputTokens": self.output_tokens }.write_json(out);
+        let cached = Some(self.cached_tokens).filter(|count| *count > 0);
+        object! { "inputTokens": self.input_tokens, "outputTokens": self.output_tokens, "cachedTokens": cached }
+            .write_json(out);
     }
 }

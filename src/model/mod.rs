@@ -1,84 +1,94 @@
 //! Messages, and the model APIs that they are sent to. Knows nothing of MCP or graphs.
+//!
+//! `turns` puts a history in an order that every provider accepts, a provider's module writes that as a request and
+//! reads the stream into a `reply`, and `request` does the waiting and retrying for all.
 
+mod anthropic;
 mod chat_completions;
+mod config;
+mod gemini;
 mod message;
+mod part;
+mod reply;
 mod request;
+mod responses;
+mod schema;
+mod turns;
 
 use std::rc::Rc;
 
 use futures::future::LocalBoxFuture;
 
-pub use message::{Message, ToolCall, Usage};
+pub use config::Models;
+pub use message::{Message, ToolCall, Usage, text_of};
+pub use schema::portable;
 
+use self::{reply::Reply, turns::Turn};
 use crate::{
-    error::Result,
-    host::{Headers, Host, Url, headers_setting, url_setting},
-    json::{Fields, Json},
-    settings::{Secrets, Setting, Variables},
+    error::{Error, Result},
+    host::{Headers, Host, Url},
+    json::{Fields, Json, Object},
+    settings::Secrets,
 };
 
-const DEFAULT_TIMEOUT_MS: u64 = 120_000;
-
-pub struct Model {
+struct Model {
     host: Rc<dyn Host>,
+    provider: &'static Provider,
     base_url: Url,
     name: String,
     headers: Headers,
     /// The longest silence, before the first byte or between two.
     timeout_ms: u64,
+    max_retries: u64,
+    max_output_tokens: Option<u64>,
+    sees_images: bool,
     /// More members for the request's body, such as `temperature`.
     parameters: Fields,
     secrets: Rc<Secrets>,
 }
 
-pub struct ToolSpec<'a> {
-    pub name: &'a str,
-    pub description: Option<&'a str>,
-    pub schema: &'a Json,
+struct Provider {
+    name: &'static str,
+    /// Empty if the config must give one.
+    base_url: &'static str,
+    max_tools: u64,
+    /// Whether call ids must be unique in a thread, and made of letters, digits, `_` and `-`.
+    has_strict_ids: bool,
+    write: fn(&Model, &Prompt, &[Turn]) -> Outgoing,
+    /// Takes an event of the stream, or a whole reply from a server that does not stream.
+    read: fn(&mut Reply, &Fields) -> Result<()>,
 }
 
+#[derive(Default)]
+struct Outgoing {
+    path: String,
+    body: Object,
+    /// Members of the body that the config's `parameters` may add to, replace or remove.
+    defaults: Object,
+    /// Stands for all that was sent, where the provider binds its signatures to that.
+    prefix: Option<String>,
+}
+
+#[derive(Default)]
 pub struct Prompt<'a> {
     pub system: Option<&'a str>,
     pub messages: &'a [Message],
-    pub tools: &'a [ToolSpec<'a>],
+    /// Each has a `name`, perhaps a `description`, and [`portable`] `parameters`.
+    pub tools: &'a [Fields],
+    /// The [`portable`] schema of the final answer.
+    pub output: Option<&'a Json>,
 }
 
-/// Takes each piece of text as it arrives. The stream is read no faster than this resolves.
-pub type OnToken<'a> = &'a dyn Fn(String) -> LocalBoxFuture<'a, ()>;
+/// Follows a reply as it is written.
+pub trait Listener {
+    /// `kind` is `token` or `reasoning`. True if anyone saw it, after which the reply cannot be begun again.
+    fn hear(&self, kind: &str, text: &str) -> bool;
+    /// The stream is read no faster than this resolves.
+    fn room(&self) -> LocalBoxFuture<'_, ()>;
+    fn falls_back(&self, to: &str, error: &Error);
+}
 
-impl Model {
-    pub fn read(host: &Rc<dyn Host>, setting: &Setting, variables: &Variables) -> Result<Self> {
-        if !setting.is_set() {
-            let example = r#"Write { "provider": "openai-compatible", "baseUrl": "http://localhost:11434/v1", "model": "qwen3" }."#;
-            return Err(setting.mistake("is missing, and an agent needs one").hint(example));
-        }
-        setting.only("provider baseUrl model apiKey headers timeoutMs parameters")?;
-        let (provider, name, key) = (setting.get("provider"), setting.get("model"), setting.get("apiKey"));
-        provider.required(provider.choice(&[("openai-compatible", ())])?)?;
-        let mut headers = headers_setting(&setting.get("headers"), variables)?;
-        if let Some(value) = key.expanded(variables)?.as_deref().map(str::trim).filter(|value| !value.is_empty()) {
-            if !value.bytes().all(|byte| byte.is_ascii_graphic()) {
-                return Err(key.mistake("has a space or a character outside ASCII"));
-            }
-            variables.secrets.add(value);
-            headers.push(("authorization".into(), format!("Bearer {value}")));
-        }
-        let parameters = setting.get("parameters");
-        parameters.entries()?;
-        Ok(Self {
-            host: host.clone(),
-            base_url: url_setting(&setting.get("baseUrl"), variables, &**host)?,
-            name: name.required(name.expanded(variables)?)?,
-            headers,
-            timeout_ms: setting.get("timeoutMs").positive()?.unwrap_or(DEFAULT_TIMEOUT_MS),
-            parameters: parameters.json().map(|json| json.fields()).unwrap_or_default(),
-            secrets: variables.secrets.clone(),
-        })
-    }
-
-    /// The model's next message.
-    pub async fn complete(&self, prompt: &Prompt<'_>, on_token: OnToken<'_>) -> Result<Message> {
-        let outcome = chat_completions::complete(self, prompt, on_token).await;
-        outcome.map_err(|error| self.secrets.hide_in_error(error.within("the model")))
-    }
+/// `None` for an empty list, which providers refuse where they would accept none.
+fn any<T>(items: Vec<T>) -> Option<Vec<T>> {
+    (!items.is_empty()).then_some(items)
 }

@@ -11,8 +11,8 @@ use super::platform::{self, Child, Runtime, Source, Spans, caught, json_of};
 use crate::{
     error::{Code, Delivery, Error, Result},
     host::{
-        Budget, Bytes, Clock, Command, Host, Http, OnDrop, Pipes, Process, Random, Request, Response, Schemas, Signing,
-        Tasks, Tracing, Url, Urls, Verdict, Work,
+        Binding, Budget, Bytes, Clock, Command, Host, Http, OnDrop, Pipes, Process, Random, Request, Response, Schemas,
+        Signing, Tasks, Tracing, Url, Urls, Verdict, Work,
     },
     json::{Json, Object},
     settings::Setting,
@@ -90,6 +90,11 @@ impl Http for WebHost {
             })
         }
         .boxed_local()
+    }
+
+    fn bound(&self, name: &str, kind: Binding) -> Option<Rc<dyn Host>> {
+        let runtime = platform::bound(&self.runtime, name, matches!(kind, Binding::Ai))?;
+        Some(Rc::new(Self { spans: runtime.spans(), runtime, page_origin: None, budget: self.budget(), ..*self }))
     }
 
     fn budget(&self) -> Option<Budget> {

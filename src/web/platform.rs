@@ -26,6 +26,8 @@ extern "C" {
     #[wasm_bindgen(method, catch)]
     pub fn spawn(this: &Runtime, command: &str) -> Result<Child, JsValue>;
 
+    pub fn bound(runtime: &Runtime, name: &str, is_ai: bool) -> Option<Runtime>;
+
     /// The app's OpenTelemetry tracer.
     pub type Spans;
     #[wasm_bindgen(method, getter)]

@@ -146,7 +146,7 @@ fn no_bytes_from_a_server_or_a_model_panic_or_hang_the_core() {
             let called = hub.call("db__read", &json(r#"{ "id": "é" }"#), Direct::default()).await;
             let options =
                 setting(r#"{ "model": { "provider": "openai-compatible", "baseUrl": "http://model", "model": "m" } }"#);
-            let agent = agent_graph(&hub, &options).unwrap();
+            let agent = agent_graph(&hub, &Default::default(), &options).unwrap();
             let start = Start::Input { input: json("\"Go.\""), discard_pending: false };
             let options = RunOptions { events: Some(Vec::new()), ..RunOptions::default() };
             let ran = Run::open(&host, &store, &agent, start, options).await.unwrap().finish().await;

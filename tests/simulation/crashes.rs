@@ -112,7 +112,7 @@ fn model_reply(request: &Fields) -> Reply {
 fn agent(_: &Rc<World>, hub: &Rc<Hub>) -> Rc<Graph> {
     let options =
         setting(r#"{ "model": { "provider": "openai-compatible", "baseUrl": "http://model", "model": "m" } }"#);
-    agent_graph(hub, &options).unwrap()
+    agent_graph(hub, &Default::default(), &options).unwrap()
 }
 
 #[derive(Clone)]

@@ -1,0 +1,61 @@
+//! The `tools` node: one call that the model chose, and its result as a message.
+
+use std::rc::Rc;
+
+use super::{Call, conversation, large, options::Agent, tools};
+use crate::{
+    error::{Code, Result, excerpt},
+    graph::{Context, Output},
+    json::{Json, Object},
+    model::{Message, ToolCall},
+};
+
+impl Agent {
+    pub(super) async fn act(self: Rc<Self>, context: Context) -> Result<Output> {
+        let Some(mut call) = conversation::open_call(&context.state(), context.input().as_ref()) else {
+            return Ok(Output::default());
+        };
+        let outcome = match self.begin(&context, &mut call) {
+            Ok(begun) => begun.run().await,
+            Err(error) => {
+                context.emit("tool_end", &|| object! { "id": call.id, "tool": call.name, "error": error });
+                Err(error)
+            }
+        };
+        let (content, is_error) = match outcome.map(|result| result.fields()) {
+            Ok(result) => {
+                let content =
+                    result.get("content").filter(|content| content.items().is_none_or(|blocks| !blocks.is_empty()));
+                let structured = || Json::of(result.get("structuredContent").as_ref().map_or("", Json::text));
+                (content.unwrap_or_else(structured), result.flag("isError"))
+            }
+            Err(error) if error.code == Code::HubClosed => return Err(error),
+            // The model can often mend its own mistake, or take another way.
+            Err(error) => (Json::of(&format!("Error ({}): {}", error.code.name(), error.message)), true),
+        };
+        let preview = match self.large.excess(&call.name, &content) {
+            Some(text) => self.preview(&call.name, &content, &text, self.trim(&call, &text).await),
+            None => Object::new(),
+        };
+        let message = Message::tool_result(&call.id, &content, is_error).and(&preview);
+        Ok(Output { update: Some(object! { "messages": [message] }.end()), goto: Vec::new() })
+    }
+
+    /// Leaves `call` as the real one, if it came wrapped.
+    fn begin(self: &Rc<Self>, context: &Context, call: &mut ToolCall) -> Result<Call> {
+        if call.name == tools::CALL && call.arguments.is_object() {
+            tools::unwrap(call)?;
+        }
+        if !call.arguments.is_object() {
+            let written = excerpt(&call.arguments.plain());
+            return Err(error!(InvalidInput, "the arguments are not a whole JSON object: {written}"));
+        }
+        let local = self.local(&call.name).cloned().or_else(|| self.search_tool(&call.name));
+        if local.is_none() && self.filter.is_none() {
+            return Err(error!(UnknownTool, "there is no tool \"{}\"", excerpt(&call.name)));
+        }
+        let arguments = large::fill_in(&context.state(), &call.arguments)?;
+        let route = self.filter.as_ref().and_then(|filter| filter.route.clone());
+        Ok(Call::new(&self.hub, context, &call.name, arguments).chosen_by_model(&call.id, self.approval, route, local))
+    }
+}

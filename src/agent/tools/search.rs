@@ -1,0 +1,77 @@
+//! The pair of tools that stands in for a list too long to send.
+
+use std::rc::Rc;
+
+use futures::FutureExt;
+
+use super::{Agent, Body, Local, text_result};
+use crate::{error::Result, hub::Entry, json::Json, map::Map, model::ToolCall};
+
+pub const CALL: &str = "call_tool";
+const SEARCH: &str = "search_tools";
+
+const DEFAULT_FOUND: u64 = 5;
+const MAX_FOUND: u64 = 20;
+const MAX_SERVERS_NAMED: usize = 50;
+
+pub fn is_for_search(name: &str) -> bool {
+    name == SEARCH || name == CALL
+}
+
+/// Each server once, with how many of `entries` are its own.
+pub fn servers_of(entries: &[Rc<Entry>]) -> Vec<(String, u64)> {
+    let mut counts = Map::<u64>::default();
+    entries.iter().for_each(|entry| *counts.or_default(entry.server()) += 1);
+    counts.entries().map(|(server, count)| (server.into(), *count)).collect()
+}
+
+fn search(description: &str, body: Option<Body>) -> Local {
+    let properties = r#"{"query":{"type":"string","description":"What the tool should do, in a few words."},"limit":{"type":"integer"}}"#;
+    Local::built_in(SEARCH, description, properties, &["query"], body)
+}
+
+pub fn search_offers(entries: &[Rc<Entry>]) -> [Json; 2] {
+    let servers = servers_of(entries);
+    let named: Vec<_> =
+        servers.iter().take(MAX_SERVERS_NAMED).map(|(server, count)| format!("{server} ({count})")).collect();
+    let description =
+        format!("Finds tools to use with {CALL}. There are {}, from: {}.", entries.len(), named.join(", "));
+    let properties = r#"{"name":{"type":"string"},"arguments":{"type":"object","properties":{},"additionalProperties":true,"description":"As the tool's inputSchema says."}}"#;
+    let call = Local::built_in(CALL, "Calls a tool that search_tools found.", properties, &["name"], None);
+    [search(&description, None).offer, call.offer]
+}
+
+/// Turns a call of [`CALL`] into the call that it holds.
+pub fn unwrap(call: &mut ToolCall) -> Result<()> {
+    let fields = call.arguments.fields();
+    if let Some((stray, _)) = fields.0.iter().find(|(key, _)| key != "name" && key != "arguments") {
+        return Err(error!(InvalidArguments, "{} belongs inside \"arguments\"", Json::of(stray)));
+    }
+    call.name = fields.string("name").ok_or_else(|| error!(InvalidArguments, "{CALL} needs the tool's \"name\""))?;
+    let arguments = fields.get("arguments").unwrap_or_else(|| object! {}.end());
+    // With no schema to go by, models often write the object as a string.
+    call.arguments = arguments.string().and_then(|text| Json::parse(text).ok()).unwrap_or(arguments);
+    Ok(())
+}
+
+impl Agent {
+    pub(in crate::agent) fn search_tool(self: &Rc<Self>, name: &str) -> Option<Rc<Local>> {
+        let (agent, filter) = (self.clone(), self.filter.clone().filter(|_| name == SEARCH)?);
+        let body: Body = Box::new(move |_, _, arguments| {
+            let (agent, filter, asked) = (agent.clone(), filter.clone(), arguments.fields());
+            async move {
+                let limit = asked.count("limit").unwrap_or(DEFAULT_FOUND).clamp(1, MAX_FOUND) as usize;
+                let found = agent.hub.search(&asked.string("query").unwrap_or_default(), &filter, limit).await?;
+                let describe = |entry: &Rc<Entry>| {
+                    object! { "name": entry.name, "description": entry.tool.description, "inputSchema": entry.tool.input_schema }
+                };
+                let tools: Vec<_> = found.iter().map(describe).collect();
+                let instructions = Some(agent.instructions(&found)).filter(|texts| !texts.is_empty());
+                let advice = found.is_empty().then_some("Try other words.");
+                Ok(text_result(object! { "tools": tools, "instructions": instructions, "advice": advice }.end().text()))
+            }
+            .boxed_local()
+        });
+        Some(Rc::new(search("", Some(body))))
+    }
+}

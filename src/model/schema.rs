@@ -1,0 +1,220 @@
+//! A copy of a JSON Schema that every provider accepts.
+//!
+//! The copy may allow more than the original, against which arguments are checked in the end.
+
+use crate::{
+    error::excerpt,
+    host::form,
+    json::{Fields, Json, Object},
+    map::Map,
+};
+
+const MAX_BYTES: usize = 256 << 10;
+const MAX_DEPTH: usize = 24;
+/// What references may add to a schema when they are written out.
+const MAX_GROWTH_BYTES: usize = 32 << 10;
+const TYPES: [&str; 7] = ["object", "array", "string", "number", "integer", "boolean", "null"];
+
+/// The copy has an object at its root, no union there, and no references.
+pub fn portable(schema: &Json) -> Result<Json, String> {
+    if schema.text().len() > MAX_BYTES {
+        return Err(format!("its schema is larger than {MAX_BYTES} bytes"));
+    }
+    let mut copier =
+        Copier { targets: Map::default(), open: vec!["#".into()], room: schema.text().len() + MAX_GROWTH_BYTES };
+    copier.targets.insert("#", schema.clone());
+    let root = copier.copy(schema, 0)?.fields();
+    if root.get("type").is_some_and(|kind| !kind.text().contains("object")) {
+        return Err("its schema does not describe an object".into());
+    }
+    let (mut properties, mut notes) = (Map::default(), Vec::from_iter(root.string("description")));
+    let required = flatten(&root, &mut properties, &mut notes);
+    let is_plain = !["allOf", "anyOf", "oneOf"].iter().any(|key| root.has(key));
+    let mut members = Object::new();
+    for (name, Choices(choices)) in properties.entries() {
+        members.set(name, &if let [only] = &choices[..] { only.clone() } else { object! { "anyOf": choices }.end() });
+    }
+    let required: Vec<_> =
+        properties.entries().map(|(name, _)| name).filter(|name| required.get(name).is_some()).collect();
+    let root = object! {
+        "type": "object", "description": super::any(notes).map(|notes| notes.join(" ")), "properties": members,
+        "required": super::any(required), "additionalProperties": root.get("additionalProperties").filter(|_| is_plain),
+    };
+    Ok(root.end())
+}
+
+/// The schemas that the branches of a union give one property.
+#[derive(Default)]
+struct Choices(Vec<Json>);
+
+/// Gathers the properties of all branches, and gives those that are required whichever is taken.
+fn flatten(schema: &Fields, properties: &mut Map<Choices>, notes: &mut Vec<String>) -> Map<usize> {
+    const MAX_CHOICES: usize = 64;
+    for (name, property) in schema.fields("properties").0 {
+        let Choices(choices) = properties.or_default(&name);
+        if choices.len() == MAX_CHOICES {
+            *choices = vec![Object::new().end()];
+        } else if !choices.contains(&property) {
+            choices.push(property);
+        }
+    }
+    let mut required = Map::default();
+    schema.strings("required").iter().for_each(|name| _ = required.insert(name, 0));
+    for key in ["allOf", "anyOf", "oneOf"] {
+        let (branches, mut counts, mut sets) = (schema.items(key), Map::<usize>::default(), Vec::new());
+        for branch in &branches {
+            let own = flatten(&branch.fields(), properties, notes);
+            let names: Vec<_> = own.entries().map(|(name, _)| name).collect();
+            names.iter().for_each(|name| *counts.or_default(name) += 1);
+            sets.push(format!("({})", names.join(", ")));
+        }
+        let is_certain = |count: usize| key == "allOf" || count == branches.len();
+        counts.entries().filter(|(_, count)| is_certain(**count)).for_each(|(name, _)| _ = required.insert(name, 0));
+        if !counts.values().iter().all(|count| is_certain(*count)) {
+            notes.push(format!("Give one of these sets of arguments: {}.", sets.join(" or ")));
+        }
+    }
+    required
+}
+
+struct Copier {
+    /// By reference, the parts of the schema that have been looked into.
+    targets: Map<Json>,
+    /// The references that are being written out.
+    open: Vec<String>,
+    room: usize,
+}
+
+impl Copier {
+    fn target(&mut self, reference: &str) -> Option<Json> {
+        for (end, _) in reference.match_indices('/') {
+            let (parent, next) =
+                (&reference[..end], reference[end + 1..].find('/').map_or(reference.len(), |n| end + 1 + n));
+            if self.targets.get(&reference[..next]).is_none() {
+                let holder = self.targets.get(parent)?.clone();
+                let items = holder.items().into_iter().flatten().enumerate().map(|(n, item)| (n.to_string(), item));
+                for (key, child) in holder.fields().0.into_iter().chain(items) {
+                    self.targets.insert(&format!("{parent}/{}", key.replace('~', "~0").replace('/', "~1")), child);
+                }
+            }
+        }
+        self.targets.get(reference).cloned()
+    }
+
+    fn copy(&mut self, schema: &Json, depth: usize) -> Result<Json, String> {
+        let mut fields = schema.fields();
+        let opened = self.open.len();
+        while let Some(reference) = fields.string("$ref").map(|reference| form::unescape(&reference)) {
+            let missing = || format!("its schema refers to \"{}\", which is not in it", excerpt(&reference));
+            let target = self.target(&reference).ok_or_else(missing)?;
+            let mut base = target.fields();
+            match self.room.checked_sub(target.text().len()) {
+                Some(room) if !self.open.contains(&reference) && self.open.len() < MAX_DEPTH => self.room = room,
+                // Past here the model is told only what kind of value it is.
+                _ => base.0.retain(|(key, _)| key == "type"),
+            }
+            self.open.push(reference);
+            fields = joined(base, fields);
+        }
+        if depth >= MAX_DEPTH {
+            fields.0.retain(|(key, _)| key == "type");
+        }
+        let copy = self.copy_members(&fields, depth + 1);
+        self.open.truncate(opened);
+        copy
+    }
+
+    fn copy_members(&mut self, fields: &Fields, depth: usize) -> Result<Json, String> {
+        let named = fields.get("type").map(|kind| kind.text().to_ascii_lowercase()).unwrap_or_default();
+        let types: Vec<_> = TYPES.into_iter().filter(|kind| named.contains(&format!("\"{kind}\""))).collect();
+        let mut copy = match &types[..] {
+            [only] => object! { "type": only },
+            several => object! { "type": Some(several).filter(|types| !types.is_empty()) },
+        };
+        let mut written = Map::default();
+        for (key, value) in &fields.0 {
+            let (key, value) = match (key.as_str(), value.items()) {
+                ("properties" | "patternProperties", _) if value.is_object() => {
+                    let mut members = Map::default();
+                    for (name, member) in value.fields().0 {
+                        members.insert(&name, self.copy(&member, depth)?);
+                    }
+                    (&**key, Json::of(&members))
+                }
+                ("anyOf" | "oneOf" | "allOf" | "prefixItems" | "items", Some(items)) if !items.is_empty() => {
+                    let items = items.iter().map(|item| self.copy(item, depth)).collect::<Result<Vec<_>, _>>()?;
+                    (if key == "items" { "prefixItems" } else { &**key }, Json::of(&items))
+                }
+                ("items" | "additionalProperties", None) if value.is_object() => (&**key, self.copy(value, depth)?),
+                ("required", Some(names)) => {
+                    let mut once = Map::default();
+                    let names = names.iter().filter_map(Json::string).filter(|name| once.insert(name, ()));
+                    ("required", Json::of(&names.collect::<Vec<_>>()))
+                }
+                (key, items) if is_sound(key, value, items.as_ref().is_some_and(|items| !items.is_empty())) => {
+                    (key, value.clone())
+                }
+                _ => continue,
+            };
+            if written.insert(key, ()) {
+                copy.set(key, &value);
+            }
+        }
+        for (kind, key) in [("object", "properties"), ("array", "items")] {
+            if types.contains(&kind) && written.get(key).is_none() {
+                copy.set(key, &Object::new());
+            }
+        }
+        Ok(copy.end())
+    }
+}
+
+/// What a reference points to, with what stands beside the reference.
+fn joined(mut base: Fields, beside: Fields) -> Fields {
+    for (key, mut value) in beside.0.into_iter().filter(|(key, _)| key != "$ref") {
+        if let Some(place) = base.0.iter().position(|(known, _)| *known == key) {
+            let own = base.0.remove(place).1;
+            if key == "properties" {
+                value = own.fields().without(&[]).and(&value.fields().without(&[])).end();
+            }
+        }
+        base.0.push((key, value));
+    }
+    base
+}
+
+/// Whether a keyword that holds no schema is known, and has a value of the right type.
+fn is_sound(key: &str, value: &Json, is_filled_list: bool) -> bool {
+    match key {
+        "default" | "const" => true,
+        "title" | "description" | "format" => value.is_string(),
+        // Providers compile patterns with engines that lack these.
+        "pattern" => value.is_string() && !["(?=", "(?!", "(?<", "\\p{"].iter().any(|rare| value.text().contains(rare)),
+        "enum" | "examples" => is_filled_list,
+        "additionalProperties" | "uniqueItems" | "nullable" | "deprecated" => value.bool().is_some(),
+        "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" | "multipleOf" => value.number().is_some(),
+        "minLength" | "maxLength" | "minItems" | "maxItems" => value.text().parse::<u64>().is_ok(),
+        _ => false,
+    }
+}
+
+/// A portable schema as a decoder with a grammar takes it: every object closed, and no bounds. `None` if some part
+/// of it is left open on purpose.
+pub fn closed(schema: &Json) -> Option<Json> {
+    let (fields, mut copy) = (schema.fields(), Object::new());
+    for (key, value) in &fields.0 {
+        match &**key {
+            "type" | "description" | "enum" | "const" | "required" => copy.set(key, value),
+            "items" => copy.set(key, &closed(value)?),
+            "anyOf" => copy.set(key, &value.items()?.iter().map(closed).collect::<Option<Vec<_>>>()?),
+            "properties" if fields.get("additionalProperties").is_none_or(|more| more.bool() == Some(false)) => {
+                let member = |all: Object, (name, member): &(String, Json)| Some(all.with(name, &closed(member)?));
+                copy.set(key, &value.fields().0.iter().try_fold(Object::new(), member)?.non_empty()?);
+                copy.set("additionalProperties", &false);
+            }
+            "properties" | "oneOf" | "allOf" | "prefixItems" | "patternProperties" => return None,
+            _ => {}
+        }
+    }
+    (fields.has("type") || fields.has("anyOf")).then(|| copy.end())
+}

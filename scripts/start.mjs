@@ -1,20 +1,13 @@
 // `npm start`: the example servers in this process, and the Worker in workerd.
 
 import { join } from "node:path";
+import { modelFromEnvironment } from "../examples/model.mjs";
 import { startExamples } from "../examples/servers/index.mjs";
-
-import { Failure, ROOT } from "./shell.mjs";
+import { ROOT } from "./shell.mjs";
 import { startWorker } from "./worker.mjs";
 
-function modelFromEnvironment({ WAYPOST_BASE_URL: baseUrl, WAYPOST_MODEL: model, WAYPOST_API_KEY: apiKey }) {
-  if (!baseUrl && !model) return;
-  if (!baseUrl || !model) throw new Failure("For an agent, set both WAYPOST_BASE_URL and WAYPOST_MODEL.");
-  return { provider: "openai-compatible", baseUrl, model, apiKey };
-}
-
 export async function serve() {
-  const model = modelFromEnvironment(process.env);
-
+  const model = modelFromEnvironment();
   const data = process.env.WAYPOST_DATA ?? join(ROOT, "examples/data");
   const { config } = await startExamples(data);
   const token = crypto.randomUUID();

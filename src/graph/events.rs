@@ -1,9 +1,6 @@
 //! A run's events on their way to a reader who may be slow.
 
-use std::{
-    cell::{Cell, RefCell},
-    collections::VecDeque,
-};
+use std::cell::{Cell, RefCell};
 
 use super::journal::Journal;
 use crate::{
@@ -21,7 +18,7 @@ pub struct Events {
     /// The types that the reader wants; `None` for all.
     wanted: Option<Vec<String>>,
     /// Each event with the number of records that must be stored before it may be seen.
-    queue: RefCell<VecDeque<(u64, Json)>>,
+    queue: RefCell<Vec<(u64, Json)>>,
     bytes: Cell<usize>,
     dropped: Cell<u64>,
     ended: Cell<bool>,
@@ -56,7 +53,7 @@ impl Events {
         for event in lagged.map(|dropped| object! { "type": "lagged", "dropped": dropped }).into_iter().chain([event]) {
             let event = event.end();
             self.bytes.set(self.bytes.get() + event.text().len());
-            self.queue.borrow_mut().push_back((journal.thread().length, event));
+            self.queue.borrow_mut().push((journal.thread().length, event));
         }
         self.changed.wake();
     }
@@ -85,7 +82,7 @@ impl Events {
     /// All events that may be seen, once there are any. Empty only at the end.
     pub async fn take(&self, journal: &Journal) -> Vec<Json> {
         let is_visible = |(records, _): &(u64, Json)| journal.is_stored(*records);
-        let ready = || self.ended.get() || self.queue.borrow().front().is_some_and(is_visible);
+        let ready = || self.ended.get() || self.queue.borrow().first().is_some_and(is_visible);
         race(self.changed.until(&ready), journal.advanced.until(&ready)).await;
         let count = self.queue.borrow().partition_point(is_visible);
         let events: Vec<_> = self.queue.borrow_mut().drain(..count).map(|(_, event)| event).collect();

@@ -77,7 +77,7 @@ impl Task {
     /// What the task writes to `state`: its update, or what its subgraph wrote to the keys they share.
     pub fn writes(&self, state: &State) -> Writes {
         match (&self.outcome, &self.child) {
-            (Some(Outcome { update: Some(update), .. }), _) => update.fields().0,
+            (Some(Outcome { update: Some(update), .. }), _) => *update.fields().0,
             (Some(Outcome { error: None, .. }), Some(child)) => child.writes_to(state),
             _ => Writes::new(),
         }
@@ -153,13 +153,13 @@ impl Thread {
                 Rc::make_mut(&mut self.root.state).declare(keys);
             }
             Record::Input { update, reduced } => {
-                self.root.write(update.fields().0, reduced);
+                self.root.write(*update.fields().0, reduced);
                 self.root.start();
                 self.failures.clear();
                 self.end = None;
             }
             Record::Resume => self.end = None,
-            Record::Edit { update, reduced } => self.root.write(update.fields().0, reduced),
+            Record::Edit { update, reduced } => self.root.write(*update.fields().0, reduced),
             Record::Plan { at, tasks, arrivals } => {
                 let scope = self.scope_mut(at)?;
                 scope.unrouted.take()?;
@@ -223,7 +223,7 @@ impl Thread {
         let parent = self.scope(at.split_last().filter(|_| at.len() <= MAX_DEPTH)?.1)?.state.clone();
         let task = self.open_task(at)?;
         let shared = || keys.iter().filter_map(|(key, _)| Some((key.clone(), parent.get(key)?))).collect();
-        let start = given.or(task.target.input.as_ref()).map_or_else(|| Fields(shared()), Json::fields);
+        let start = given.or(task.target.input.as_ref()).map_or_else(shared, Json::fields);
         let mut state = State::default();
         state.declare(keys);
         state.apply(&start.0, &start);

@@ -1,6 +1,6 @@
 //! Looking at stored threads, and copying, moving and deleting them.
 
-use std::{collections::VecDeque, rc::Rc};
+use std::rc::Rc;
 
 use super::{
     Graph, START,
@@ -54,19 +54,20 @@ impl Threads {
     pub async fn history(&self, id: &str, before: u64, limit: usize) -> Result<Json> {
         let (_, text) = self.read(id).await?;
         // States are written out only for the steps that will be shown, which takes a first pass to find.
-        let mut shown = VecDeque::new();
+        let mut shown = Vec::new();
         let thread = log::replay(id, &text, &mut |thread, record, _| {
             if is_checkpoint(record) && thread.root.step < before {
-                shown.push_back(thread.length);
-                shown.drain(..shown.len().saturating_sub(limit));
+                shown.push(thread.length);
             }
             true
         })?;
         check_identity(&self.graph, id, &thread)?;
-        let (mut entries, mut ran) = (VecDeque::new(), Vec::new());
+        shown.reverse();
+        shown.truncate(limit);
+        let (mut entries, mut ran) = (Vec::new(), Vec::new());
         log::replay(id, &text, &mut |thread, record, _| {
             let root = &thread.root;
-            if shown.pop_front_if(|number| *number == thread.length).is_some() {
+            if shown.pop_if(|number| *number == thread.length).is_some() {
                 let source = match record {
                     Record::Edit { .. } => "update",
                     _ if ran.iter().any(|node| node == START) => "input",
@@ -74,14 +75,15 @@ impl Threads {
                 };
                 let nodes = if source == "step" { &ran[..] } else { &[] };
                 let entry = object! { "step": root.step, "source": source, "nodes": nodes, "next": root.next_nodes(), "state": root.state };
-                entries.push_front(entry);
+                entries.push(entry);
             }
             if let Some(unrouted) = &root.unrouted {
                 ran = unrouted.iter().map(|(node, _)| node.clone()).collect();
             }
             !shown.is_empty()
         })?;
-        Ok(Json::of(entries.make_contiguous()))
+        entries.reverse();
+        Ok(Json::of(&entries))
     }
 
     /// Copies a thread up to `step`, or whole, into a new one, and gives that one's id.

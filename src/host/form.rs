@@ -17,7 +17,7 @@ pub fn unescape(text: &str) -> String {
 
 pub fn encode(members: Object) -> String {
     let mut form = String::new();
-    for (name, value) in &members.end().fields().0 {
+    for (name, value) in members.end().fields().0.iter() {
         form += &format!("{}{}={}", if form.is_empty() { "" } else { "&" }, escape(name), escape(&value.plain()));
     }
     form

@@ -1,6 +1,6 @@
 //! A limit on the calls that a server has at once. First come, first served.
 
-use std::{cell::RefCell, collections::VecDeque};
+use std::cell::RefCell;
 
 use crate::host::{Host, Signal};
 
@@ -9,7 +9,7 @@ const POLL_MS: u64 = 5;
 pub struct Slots {
     limit: Option<u64>,
     /// The first `limit` are calling. Each has the time at which it lapses.
-    queue: RefCell<VecDeque<(Signal, u64)>>,
+    queue: RefCell<Vec<(Signal, u64)>>,
 }
 
 /// A place in the queue, given up when dropped.
@@ -27,7 +27,7 @@ impl Slots {
     pub fn join(&self, lapses_at: u64) -> Option<Ticket<'_>> {
         self.limit?;
         let turn = Signal::default();
-        self.queue.borrow_mut().push_back((turn.clone(), lapses_at));
+        self.queue.borrow_mut().push((turn.clone(), lapses_at));
         self.admit();
         Some(Ticket { slots: self, turn })
     }

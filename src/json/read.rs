@@ -91,7 +91,13 @@ impl Json {
 
 /// An object's members, in order. The getters take `null` for absent, as many servers write it.
 #[derive(Clone, Default)]
-pub struct Fields(pub Vec<(String, Json)>);
+pub struct Fields(pub Box<Vec<(String, Json)>>);
+
+impl FromIterator<(String, Json)> for Fields {
+    fn from_iter<T: IntoIterator<Item = (String, Json)>>(members: T) -> Self {
+        Self(Box::new(Vec::from_iter(members)))
+    }
+}
 
 impl Fields {
     /// The member even if it is `null`. Of duplicates the last counts, as in `JSON.parse`.

@@ -2,8 +2,6 @@
 //!
 //! A cache belongs to one user and so to one set of credentials, which satisfies either `cacheScope`.
 
-use std::collections::VecDeque;
-
 use crate::json::Json;
 
 const MAX_ENTRIES: usize = 256;
@@ -11,7 +9,7 @@ const MAX_BYTES: usize = 4 << 20;
 
 #[derive(Default)]
 pub struct Cache {
-    entries: VecDeque<Entry>,
+    entries: Vec<Entry>,
     /// Goes up on each removal, so that an answer overtaken by a notification is not kept.
     pub revision: u64,
 }
@@ -30,12 +28,12 @@ impl Cache {
     pub fn put(&mut self, key: String, value: Json, stale_at: u64, now: u64) {
         self.entries.retain(|entry| entry.key != key && now < entry.stale_at);
         if now < stale_at && value.text().len() <= MAX_BYTES {
-            self.entries.push_back(Entry { key, value, stale_at });
+            self.entries.push(Entry { key, value, stale_at });
         }
         while self.entries.len() > MAX_ENTRIES
             || self.entries.iter().map(|entry| entry.value.text().len()).sum::<usize>() > MAX_BYTES
         {
-            self.entries.pop_front();
+            self.entries.remove(0);
         }
     }
 

@@ -147,7 +147,7 @@ impl Client {
     fn gather<'a>(&'a self, pending: &'a Pending, answers: &'a Answers) -> Work<'a, Option<Object>> {
         let gathered = async {
             let mut responses = Object::new();
-            for (key, request) in &pending.requests.0 {
+            for (key, request) in pending.requests.0.iter() {
                 let request = request.fields();
                 let given = answers.iter().find(|answer| answer.0 == *key).map(|answer| answer.1.clone());
                 let method = request.string("method").unwrap_or_default();
@@ -192,7 +192,7 @@ impl Client {
         }
         let request =
             |(index, params)| (format!("{index}"), object! { "method": input::ELICIT, "params": params }.end());
-        let requests = Fields(asked.iter().enumerate().map(request).collect());
+        let requests: Fields = asked.iter().enumerate().map(request).collect();
         self.within_limits(Pending { round, requests, ..Pending::default() })
     }
 

@@ -43,7 +43,7 @@ fn masked(json: &Json, levels: usize) -> Json {
     }
     let Some(members) = json.object() else { return json.clone() };
     let mut shown = Object::new();
-    for (name, value) in &members.0 {
+    for (name, value) in members.0.iter() {
         let word = plain(name);
         let is_secret = SECRET_ENDINGS.split(' ').any(|ending| word.ends_with(ending)) && name != "progressToken";
         shown.set(name, &if is_secret { Json::of(HIDDEN) } else { masked(value, levels) });

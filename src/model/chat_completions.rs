@@ -130,7 +130,7 @@ fn read(reply: &mut Reply, chunk: &Fields) -> Result<()> {
     let delta = own.as_ref().unwrap_or(chunk);
     if let Some(member) = ["reasoning_content", "reasoning"].into_iter().find(|key| delta.string(key).is_some()) {
         reply.write(Kind::Reasoning, None, delta.string(member));
-        reply.part(Kind::Reasoning, None).with = Fields(vec![("member".into(), Json::of(member))]);
+        reply.part(Kind::Reasoning, None).with = object! { "member": member }.end().fields();
     }
     for detail in delta.items("reasoning_details") {
         reply.part(Kind::Opaque, None).with.0.push((String::new(), detail));

@@ -64,7 +64,7 @@ impl Models {
     /// A copy of a tool's schema that all of these models accept, or why there can be none.
     pub fn express(&self, schema: &Json) -> Result<Json, String> {
         let portable = super::portable(schema)?;
-        let keys = if self.has_strict_keys { portable.fields().fields("properties").0 } else { Vec::new() };
+        let keys = if self.has_strict_keys { *portable.fields().fields("properties").0 } else { Vec::new() };
         match keys.iter().find(|(key, _)| !anthropic::is_key(key)) {
             Some((key, _)) => Err(format!("Anthropic refuses an argument named \"{}\"", excerpt(key))),
             None => Ok(portable),

@@ -50,7 +50,7 @@ struct Choices(Vec<Json>);
 /// Gathers the properties of all branches, and gives those that are required whichever is taken.
 fn flatten(schema: &Fields, properties: &mut Map<Choices>, notes: &mut Vec<String>) -> Map<usize> {
     const MAX_CHOICES: usize = 64;
-    for (name, property) in schema.fields("properties").0 {
+    for (name, property) in *schema.fields("properties").0 {
         let Choices(choices) = properties.or_default(&name);
         if choices.len() == MAX_CHOICES {
             *choices = vec![Object::new().end()];
@@ -132,11 +132,11 @@ impl Copier {
             several => object! { "type": Some(several).filter(|types| !types.is_empty()) },
         };
         let mut written = Map::default();
-        for (key, value) in &fields.0 {
+        for (key, value) in fields.0.iter() {
             let (key, value) = match (key.as_str(), value.items()) {
                 ("properties" | "patternProperties", _) if value.is_object() => {
                     let mut members = Map::default();
-                    for (name, member) in value.fields().0 {
+                    for (name, member) in *value.fields().0 {
                         members.insert(&name, self.copy(&member, depth)?);
                     }
                     (&**key, Json::of(&members))
@@ -202,7 +202,7 @@ fn is_sound(key: &str, value: &Json, is_filled_list: bool) -> bool {
 /// of it is left open on purpose.
 pub fn closed(schema: &Json) -> Option<Json> {
     let (fields, mut copy) = (schema.fields(), Object::new());
-    for (key, value) in &fields.0 {
+    for (key, value) in fields.0.iter() {
         match &**key {
             "type" | "description" | "enum" | "const" | "required" => copy.set(key, value),
             "items" => copy.set(key, &closed(value)?),
@@ -217,4 +217,89 @@ pub fn closed(schema: &Json) -> Option<Json> {
         }
     }
     (fields.has("type") || fields.has("anyOf")).then(|| copy.end())
+}
+
+#[cfg(test)]
+mod tests {
+    use fastrand::Rng;
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn copy_of(schema: &Value) -> Result<Value, String> {
+        portable(&Json::parse(schema.to_string()).unwrap()).map(|copy| copy.text().parse().unwrap())
+    }
+
+    fn schema(random: &mut Rng, depth: u8) -> Value {
+        let mut made = json!({});
+        for _ in 0..random.u8(..4) {
+            let keys = "type $ref required enum minimum properties $defs items anyOf allOf oneOf additionalProperties";
+            let key = random.choice(keys.split(' ').take(if depth == 0 { 5 } else { 12 }).collect::<Vec<_>>()).unwrap();
+            made[key] = match (key, random.u8(..8)) {
+                (_, 0) => random.choice([json!(null), json!(true), json!([]), json!(1)]).unwrap(),
+                ("type", _) => {
+                    random.choice([json!("object"), json!("Array"), json!(["object", "null"]), json!("any")]).unwrap()
+                }
+                ("$ref", _) => json!(random.choice(["#", "#/$defs/a", "#/properties/b", "#/anyOf/0"])),
+                ("required" | "enum" | "minimum", _) => json!(["a", "a", 1]),
+                ("properties" | "$defs", _) => {
+                    json!({ "a": schema(random, depth - 1), "b": schema(random, depth - 1) })
+                }
+                ("items" | "additionalProperties", 1..6) => schema(random, depth - 1),
+                _ => json!([schema(random, depth - 1), schema(random, depth - 1)]),
+            };
+        }
+        made
+    }
+
+    fn assert_sound(part: &Value) {
+        let is = |kind: &str| part["type"].to_string().contains(kind);
+        assert!(
+            part.is_object() && part.get("$ref").is_none() && part.get("minimum").is_none_or(Value::is_number),
+            "{part}"
+        );
+        assert!(
+            (!is("object") || part["properties"].is_object()) && (!is("array") || part["items"].is_object()),
+            "{part}"
+        );
+        let lists = ["anyOf", "allOf", "oneOf", "prefixItems"].iter().filter_map(|key| part[key].as_array()).flatten();
+        let members = part["properties"].as_object().into_iter().flat_map(|members| members.values());
+        lists.chain(members).chain(part.get("items")).for_each(assert_sound);
+    }
+
+    #[test]
+    fn any_schema_gives_a_sound_copy_or_a_reason() {
+        let mut copied = 0;
+        for seed in 0..3000 {
+            let Ok(copy) = copy_of(&schema(&mut Rng::with_seed(seed), 3)) else { continue };
+            assert!(
+                copy["type"] == "object"
+                    && ["anyOf", "allOf", "oneOf", "enum"].iter().all(|key| copy.get(key).is_none())
+            );
+            assert_sound(&copy);
+            copied += 1;
+        }
+        assert!(copied > 1500, "{copied}");
+    }
+
+    #[test]
+    fn a_root_union_keeps_what_all_branches_require() {
+        let branch =
+            |kind: &str| json!({ "properties": { "kind": { "const": kind }, kind: {} }, "required": ["kind", kind] });
+        let expected = json!({
+            "type": "object", "description": "Give one of these sets of arguments: (kind, a) or (kind, b).",
+            "properties": { "kind": { "anyOf": [{ "const": "a" }, { "const": "b" }] }, "a": {}, "b": {} }, "required": ["kind"],
+        });
+        assert_eq!(copy_of(&json!({ "oneOf": [branch("a"), branch("b")] })), Ok(expected));
+    }
+
+    #[test]
+    fn references_that_double_do_not_blow_up() {
+        let mut schema = json!({ "$ref": "#/$defs/0", "$defs": { "60": {} } });
+        for level in 0..60 {
+            let next = json!({ "$ref": format!("#/$defs/{}", level + 1) });
+            schema["$defs"][level.to_string()] = json!({ "type": "object", "properties": { "a": next, "b": next } });
+        }
+        assert!(copy_of(&schema).unwrap().to_string().len() < 64 << 10);
+    }
 }

@@ -170,7 +170,10 @@ test("with 1,000 tools the model searches, and policy binds the tool behind the 
   assertOnlyAppended(requests);
 
   let flat;
-  const provider = ({ signal, ...request }) => ((flat = JSON.stringify(request)), "Seen.");
+  function provider({ signal, ...request }) {
+    flat = JSON.stringify(request);
+    return "Seen.";
+  }
   await createAgent({ hub, model: { provider, maxTools: 2000 }, searchAbove: 2000 }).invoke("Go.");
   t.diagnostic(`first prompt: ${requests[0].text.length} bytes, against ${flat.length} with every tool`);
   assert.ok(requests[0].text.length <= flat.length * 0.02);

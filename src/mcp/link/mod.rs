@@ -4,7 +4,6 @@ mod streams;
 
 use std::{
     cell::{Cell, RefCell},
-    collections::HashMap,
     rc::{Rc, Weak},
 };
 
@@ -32,7 +31,7 @@ pub struct Link {
     pub context: Rc<Context>,
     pub transport: Transport,
     last_id: Cell<u64>,
-    waiters: RefCell<HashMap<u64, Waiter>>,
+    waiters: RefCell<Vec<Waiter>>,
     /// The server's requests that are being answered, by id; the signal withdraws one.
     serving: RefCell<Vec<(Json, Signal)>>,
     failure: RefCell<Option<Error>>,
@@ -40,6 +39,7 @@ pub struct Link {
 }
 
 struct Waiter {
+    id: u64,
     answer: oneshot::Sender<Result<Json>>,
     progress: Option<Listener>,
 }
@@ -88,7 +88,7 @@ impl Link {
     }
 
     fn fail(&self, error: Error) {
-        for (_, waiter) in self.waiters.take() {
+        for waiter in self.waiters.take() {
             _ = waiter.answer.send(Err(error.clone().delivery(Delivery::Unknown)));
         }
         self.failure.replace(Some(error));
@@ -106,9 +106,9 @@ impl Link {
         }
         let (id, announce_cancel) = (outgoing.id, outgoing.announce_cancel);
         let (sender, mut answer) = oneshot::channel();
-        self.waiters.borrow_mut().insert(id, Waiter { answer: sender, progress: outgoing.progress.clone() });
+        self.waiters.borrow_mut().push(Waiter { id, answer: sender, progress: outgoing.progress.clone() });
         let abandon = OnDrop::new(|| {
-            if self.waiters.borrow_mut().remove(&id).is_some() && announce_cancel {
+            if self.take_waiter(id).is_some() && announce_cancel {
                 let params = object! { "requestId": id, "reason": "The client stopped waiting." };
                 self.post_later(rpc::message(None, "notifications/cancelled", Some(params)));
             }
@@ -123,12 +123,17 @@ impl Link {
         let answered = async { (&mut answer).await.unwrap_or_else(|_| Err(error!(HubClosed, "the link is gone"))) };
         let outcome = race(answered, delivered).await;
         abandon.disarm();
-        self.waiters.borrow_mut().remove(&id);
+        self.take_waiter(id);
         outcome
     }
 
     fn is_awaited(&self, id: u64) -> bool {
-        self.waiters.borrow().contains_key(&id)
+        self.waiters.borrow().iter().any(|waiter| waiter.id == id)
+    }
+
+    fn take_waiter(&self, id: u64) -> Option<Waiter> {
+        let place = self.waiters.borrow().iter().position(|waiter| waiter.id == id)?;
+        Some(self.waiters.borrow_mut().swap_remove(place))
     }
 
     /// Sends a message that has no answer.
@@ -174,7 +179,7 @@ impl Link {
             match message {
                 Incoming::Response { id, outcome } => {
                     let id = id.map_or(own, |id| rpc::own_id(&id));
-                    if let Some(waiter) = id.and_then(|id| self.waiters.borrow_mut().remove(&id)) {
+                    if let Some(waiter) = id.and_then(|id| self.take_waiter(id)) {
                         _ = waiter.answer.send(outcome);
                     }
                 }
@@ -207,7 +212,8 @@ impl Link {
                 None
             }
         };
-        let listener = about.and_then(|id| self.waiters.borrow().get(&rpc::own_id(&id)?)?.progress.clone());
+        let id = about.and_then(|id| rpc::own_id(&id));
+        let listener = id.and_then(|id| self.waiters.borrow().iter().find(|waiter| waiter.id == id)?.progress.clone());
         if let Some(listener) = listener {
             listener(fields.without(&["progressToken", "_meta"]).end());
         }

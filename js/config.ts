@@ -10,13 +10,24 @@ export interface Config extends SharedSettings {
   routing?: Record<string, string[]>;
   /** The address of a Worker's `/relay`, for servers that CORS keeps a page from. */
   relay?: string;
-  /** Read by the Worker only. See `docs/cors.md`. */
-  worker?: { origins?: string[]; relay?: { targets?: string[]; public?: boolean } };
+  worker?: WorkerConfig;
   /** The model of any agent that names none. */
   model?: ModelConfig | ModelConfig[];
   graphs?: Record<string, GraphDeclaration>;
   /** The Worker's agent. */
   agent?: AgentSettings;
+}
+
+/** Read by the Worker only. See `docs/worker.md`. */
+export interface WorkerConfig {
+  /** Lets in the users of an OpenID provider, or of Cloudflare Access. */
+  jwt?: { issuer: string; audience: string | string[]; jwksUrl?: string; header?: string };
+  /** The pages that may use `/api` and `/relay`. */
+  origins?: string[];
+  relay?: { targets?: string[]; public?: boolean };
+  limits?: { bodyBytes?: number; runsAtOnce?: number; requestsPerMinute?: number; subrequests?: number };
+  /** A thread is deleted once it has been idle this long. Default: never. */
+  threadTtlMs?: number;
 }
 
 /** Given for all servers, or for one. */
@@ -54,6 +65,8 @@ export interface SharedSettings {
 
 export interface ServerConfig extends SharedSettings {
   url?: string;
+  /** In a Worker: the service binding that takes this server's requests. `url` then gives only the path. */
+  binding?: string;
   /** Sent to the URL's origin only. */
   headers?: Record<string, string>;
   /** Needed only to change the defaults. `false` turns OAuth off. */

@@ -53,6 +53,8 @@ export type ErrorCode =
   | "context_exceeded"
   | "tool_failed"
   | "body_too_large"
+  | "rate_limited"
+  | "key_reused"
   | "internal"
   | "not_found"
   | "method_not_allowed";
@@ -87,6 +89,11 @@ export class WaypostError extends Error implements ErrorData {
   declare readonly thread?: string;
   declare readonly status?: number;
   declare readonly data?: unknown;
+
+  /** Each entry of the package has a copy of this class, and all are one to `instanceof`. */
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    return value instanceof Error && value.name === "WaypostError";
+  }
 
   constructor({ message, cause, ...details }: ErrorData) {
     super(message, cause === undefined ? undefined : { cause });

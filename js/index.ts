@@ -1,5 +1,6 @@
-export { type Agent, type AgentInput, type AgentRun, createAgent, createGraph } from "./agent/index.ts";
+export { type Agent, createAgent, createGraph } from "./agent/index.ts";
 export type * from "./agent/options.ts";
+export type { AgentInput, AgentRun } from "./agent/run.ts";
 export type * from "./config.ts";
 export { type ConnectOptions, connect, type HookedCall } from "./connect.ts";
 export { type ErrorCode, type ErrorData, WaypostError } from "./error.ts";

@@ -1,4 +1,4 @@
-// Builds the npm package in `dist/`, and the Worker with its console in `build/`.
+// Builds the npm package in `dist/`: the library, the Worker and the console.
 
 import { createHash } from "node:crypto";
 import { cpSync, existsSync, globSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -24,7 +24,7 @@ async function unlessFresh(folder, sources, make) {
   writeFileSync(stamp, digest);
 }
 
-export async function buildPackage() {
+export async function buildLibrary() {
   await unlessFresh("js/generated", [...RUST_SOURCES, "scripts/wasm/*"], compileLibrary);
   announce("Bundling the package");
   rmSync(at("dist"), { recursive: true, force: true });
@@ -37,7 +37,7 @@ export async function buildPackage() {
     outdir: "dist",
   });
   // The web builds carry their one dependency, so that a plain <script type="module"> can load them.
-  await bundle(entry("browser", { testing: "js/testing.ts" }));
+  await bundle(entry("browser", { testing: "js/testing.ts", remote: "js/remote/index.ts" }));
   await bundle({ ...entry("workerd"), external: ["cloudflare:workers", "./waypost.wasm"] });
   // Split, so that both entries throw one WaypostError class.
   await bundle({
@@ -67,16 +67,17 @@ async function compileWorker() {
   await run("worker-build", ["--release", "--features", "worker"], { env });
 }
 
+/** It lies beside the library's wasm, so that the package has one copy of that. */
 async function buildConsole() {
-  const outdir = "build/www";
-  await bundle({ entryPoints: ["www/console.tsx", "www/console.css"], outdir, minify: true });
-  for (const file of ["www/index.html", "www/_headers", "dist/waypost.wasm"]) {
-    cpSync(at(file), at(`${outdir}/${file.split("/")[1]}`));
-  }
+  await bundle({ entryPoints: ["www/console.tsx", "www/console.css"], outdir: "dist", minify: true });
+  const files = ["index.html", "openapi.json", "_headers"];
+  for (const file of files) cpSync(at(`www/${file}`), at(`dist/${file}`));
+  const served = [...files, "console.js", "console.css", "waypost.wasm"];
+  writeFileSync(at("dist/.assetsignore"), ["*", ...served.map((file) => `!/${file}`), ""].join("\n"));
 }
 
 export async function buildAll() {
-  await buildPackage();
+  await buildLibrary();
   const glue = [
     "js/platform/*.ts",
     "js/stores/*.ts",
@@ -86,5 +87,7 @@ export async function buildAll() {
     "package-lock.json",
   ];
   await unlessFresh("build", [...RUST_SOURCES, ...glue], compileWorker);
+  for (const file of ["index.js", "index_bg.wasm"]) cpSync(at(`build/${file}`), at(`dist/worker/${file}`));
+  cpSync(at("js/worker.d.ts"), at("dist/worker/index.d.ts"));
   await buildConsole();
 }

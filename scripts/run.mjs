@@ -5,7 +5,7 @@ import { Failure, QUIET, run } from "./shell.mjs";
 import { ensureNode, ensureToolchain } from "./toolchain.mjs";
 
 const COMMANDS = {
-  package: async () => (await import("./build.mjs")).buildPackage(),
+  library: async () => (await import("./build.mjs")).buildLibrary(),
   build: async () => (await import("./build.mjs")).buildAll(),
   async start() {
     await COMMANDS.build();

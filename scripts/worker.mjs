@@ -12,11 +12,13 @@ export async function startWorkerd(worker, { storage, port = 0, log } = {}) {
   return { origin: (await miniflare.ready).origin, close: () => miniflare.dispose() };
 }
 
-export function startWorker({ vars, ...options }) {
+/** `wrapper` is a module that stands in front of it, and `more` holds more of Miniflare's options. */
+export function startWorker({ vars, wrapper, more, ...options }) {
   const { workerOptions, main } = unstable_getMiniflareWorkerOptions(join(ROOT, "wrangler.toml"));
   const modules = [
+    ...(wrapper ? [{ type: "ESModule", path: wrapper }] : []),
     { type: "ESModule", path: main },
-    { type: "CompiledWasm", path: join(ROOT, "build/index_bg.wasm") },
+    { type: "CompiledWasm", path: join(ROOT, "dist/worker/index_bg.wasm") },
   ];
-  return startWorkerd({ ...workerOptions, modules, modulesRoot: ROOT, bindings: vars }, options);
+  return startWorkerd({ ...workerOptions, modules, modulesRoot: ROOT, bindings: vars, ...more }, options);
 }

@@ -86,6 +86,8 @@ codes! {
     ContextExceeded "context_exceeded" "Send less at once, give the agent fewer tools, or use a model with a larger context."
     ToolFailed "tool_failed" "A local tool threw; see `cause`."
     BodyTooLarge "body_too_large" "Send less."
+    RateLimited "rate_limited" "Wait as long as Retry-After says."
+    KeyReused "key_reused" "Use a new Idempotency-Key for each new run."
     Internal "internal" "Try again. If it goes on, see the Worker's log."
     NotFound "not_found" "See docs/worker.md for the routes."
     MethodNotAllowed "method_not_allowed" "See docs/worker.md for the routes."

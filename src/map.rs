@@ -1,28 +1,52 @@
 //! A map from strings that keeps the order of insertion.
 //!
-//! All of its instances share one hash table type, where each `HashMap<String, V>` would add its own to the download.
+//! Nothing is ever removed from one, which makes its table a small part of what `HashMap` would add to the download.
 
-use std::collections::HashMap;
+use std::hash::Hasher;
+
+use fnv::FnvHasher;
 
 use crate::json::{Object, ToJson};
 
+const EMPTY: usize = usize::MAX;
+
 #[derive(Clone, Default)]
-struct Places(HashMap<String, usize>);
+struct Places {
+    keys: Vec<String>,
+    /// Places in `keys`, by open addressing. At most half full.
+    table: Vec<usize>,
+}
 
 impl Places {
-    fn find(&self, key: &str) -> Option<usize> {
-        self.0.get(key).copied()
+    /// The slot that has the key, or would. The table must not be empty.
+    fn slot(&self, key: &str) -> usize {
+        let mut hasher = FnvHasher::default();
+        hasher.write(key.as_bytes());
+        let mut slot = (hasher.finish() ^ hasher.finish() >> 32) as usize % self.table.len();
+        while self.keys.get(self.table[slot]).is_some_and(|other| other != key) {
+            slot = (slot + 1) % self.table.len();
+        }
+        slot
     }
 
-    fn in_order(&self) -> Vec<&str> {
-        let mut keys = vec![""; self.0.len()];
-        self.0.iter().for_each(|(key, place)| keys[*place] = key);
-        keys
+    fn find(&self, key: &str) -> Option<usize> {
+        self.table.first().map(|_| self.table[self.slot(key)]).filter(|place| *place != EMPTY)
     }
 
     fn find_or_add(&mut self, key: &str) -> usize {
-        let next = self.0.len();
-        *self.0.entry(key.into()).or_insert(next)
+        if self.keys.len() * 2 >= self.table.len() {
+            self.table = vec![EMPTY; self.keys.len() * 4 + 7];
+            for place in 0..self.keys.len() {
+                let slot = self.slot(&self.keys[place]);
+                self.table[slot] = place;
+            }
+        }
+        let slot = self.slot(key);
+        if self.table[slot] == EMPTY {
+            self.table[slot] = self.keys.len();
+            self.keys.push(key.into());
+        }
+        self.table[slot]
     }
 }
 
@@ -68,7 +92,7 @@ impl<V> Map<V> {
     }
 
     pub fn entries(&self) -> impl Iterator<Item = (&str, &V)> {
-        self.places.in_order().into_iter().zip(&self.values)
+        self.places.keys.iter().map(String::as_str).zip(&self.values)
     }
 
     pub fn values(&self) -> &[V] {
@@ -83,5 +107,25 @@ impl<V> Map<V> {
 impl<V: ToJson> ToJson for Map<V> {
     fn write_json(&self, out: &mut String) {
         self.entries().fold(Object::new(), |all, (key, value)| all.with(key, value)).write_json(out);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn agrees_with_a_list_of_pairs() {
+        let (mut random, mut map) = (fastrand::Rng::with_seed(1), super::Map::default());
+        let mut pairs: Vec<(String, u64)> = Vec::new();
+        for value in 0..5000 {
+            let key = random.u16(..2000).to_string();
+            let place = pairs.iter().position(|(known, _)| *known == key);
+            assert_eq!(map.get(&key), place.map(|place| &pairs[place].1));
+            assert_eq!(map.insert(&key, value), place.is_none());
+            match place {
+                Some(place) => pairs[place].1 = value,
+                None => pairs.push((key, value)),
+            }
+        }
+        assert!(map.entries().eq(pairs.iter().map(|(key, value)| (key.as_str(), value))));
     }
 }

@@ -2,42 +2,13 @@ import { CoreGraph } from "../core.ts";
 import { WaypostError } from "../error.ts";
 import { Graph } from "../graph/graph.ts";
 import type { Outline } from "../graph/outline.ts";
-import type { Run } from "../graph/run.ts";
-import type { Message, Usage } from "../graph/state.ts";
 import { Hub } from "../hub.ts";
 import { parse } from "../json.ts";
-import type { ContentBlock } from "../mcp.ts";
 import type { Store } from "../stores/store.ts";
 import type { AgentOptions } from "./options.ts";
+import type { AgentInput, AgentSummary, Conversation } from "./run.ts";
 import { supply } from "./supply.ts";
 
-interface AgentSummary<Output> {
-  /** The last thing that the model said. */
-  text: string;
-  /** The answer, if the agent has an `outputSchema` and is done. */
-  output?: Output;
-  /** Set if the model did not get to end `text` by itself. */
-  finishReason?: Message["finishReason"];
-  /** Tokens spent since the user last spoke, by sub-agents and summaries too. */
-  usage: Usage;
-}
-
-interface Conversation {
-  messages: Message[];
-}
-
-/** A message, or one of a server's prompt, whose content is a single block. */
-type Said = Message | { role: "user" | "assistant"; content: ContentBlock };
-
-export type AgentInput =
-  | string
-  | ContentBlock[]
-  | Said
-  | Said[]
-  /** `refreshTools` gives the thread the tools that the hub has now, in place of those that it began with. */
-  | { messages: string | Said[]; refreshTools?: boolean };
-
-export type AgentRun<Output = unknown> = Run<Conversation> & AgentSummary<Output>;
 export type Agent<Output = unknown> = Graph<Conversation, AgentInput, Conversation, AgentSummary<Output>>;
 
 /**

@@ -26,8 +26,9 @@ impl Agent {
         Box::pin(async move {
             let (state, key) = (context.state(), format!("prompt:{}", self.name));
             let pinned = state.member(PRIVATE, &key).map(|pin| pin.fields()).unwrap_or_default();
-            let limits = Json::of(&[self.models.max_tools, self.models.has_strict_keys.into()]);
-            // Another provider has no cache to lose, and might refuse the list as it is.
+            let limits = object! { "tools": self.models.max_tools, "keys": self.models.has_strict_keys, "arrival": context.arrival() }.end();
+            // Another provider has no cache to lose, and might refuse the list as it is. An imported prompt is
+            // not the app's own.
             let still_fits = pinned.get("limits").is_some_and(|then| then == limits);
             if still_fits && state.items(MESSAGES).next_back().is_some_and(|last| last.fields().is("role", "tool")) {
                 return Ok(pinned);

@@ -167,7 +167,7 @@ async fn perform(threads: &Threads, method: &str, request: &Setting) -> Result<J
             Json::of(&threads.fork(&thread.text()?, request.get("step").count()?, request.get("to").string()?).await?)
         }
         "exportThread" => Json::of(&threads.export(&thread.text()?, request.get("keep").flag()?).await?),
-        "importThread" => Json::of(&threads.import(&request.get("log").text()?, thread.string()?).await?),
+        "importThread" => Json::of(&threads.import(&request.get("log").text()?, thread.string()?, true).await?),
         "listThreads" => threads.list(request.get("after").string()?.as_deref(), limit(DEFAULT_THREADS)?).await?,
         "deleteThread" => Json::of(&threads.delete(&thread.text()?).await?),
         "pruneThreads" => {

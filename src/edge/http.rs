@@ -1,15 +1,14 @@
 //! Bodies in, and replies and errors out.
 
-use futures::StreamExt;
-use worker::{Method, Request, Response};
+use futures::{Stream, StreamExt};
+use worker::{Request, Response};
 
 use crate::{
-    error::{Code, Error, Result},
+    error::{Code, Error, Result, excerpt},
     json::Json,
     settings::Setting,
 };
 
-const MAX_BODY_BYTES: usize = 8 << 20;
 const MAX_BODY_NESTING: usize = 128;
 
 impl From<worker::Error> for Error {
@@ -18,13 +17,23 @@ impl From<worker::Error> for Error {
     }
 }
 
-pub async fn body_text(request: &mut Request) -> Result<String> {
+fn too_large(limit: usize) -> Error {
+    error!(BodyTooLarge, "the body is larger than {limit} bytes (worker.limits.bodyBytes)")
+}
+
+/// Refuses a body by what it says of itself, before any of it is read.
+pub fn check_length(request: &Request, limit: usize) -> Result<()> {
+    let length = header(request, "content-length").and_then(|length| length.parse::<u64>().ok());
+    if length > Some(limit as u64) { Err(too_large(limit)) } else { Ok(()) }
+}
+
+pub async fn body_text(request: &mut Request, limit: usize) -> Result<String> {
     let mut bytes = Vec::new();
     if let Ok(mut body) = request.stream() {
         while let Some(chunk) = body.next().await {
             bytes.extend(chunk?);
-            if bytes.len() > MAX_BODY_BYTES {
-                return Err(error!(BodyTooLarge, "the body is larger than {MAX_BODY_BYTES} bytes"));
+            if bytes.len() > limit {
+                return Err(too_large(limit));
             }
         }
     }
@@ -32,8 +41,7 @@ pub async fn body_text(request: &mut Request) -> Result<String> {
 }
 
 /// An empty body reads as `{}`.
-pub async fn json_body(request: &mut Request) -> Result<Setting> {
-    let text = body_text(request).await?;
+pub fn parse_body(text: &str) -> Result<Setting> {
     let text = Some(text.trim_start_matches('\u{feff}').trim()).filter(|text| !text.is_empty()).unwrap_or("{}");
     let json = Json::parse(text).map_err(|why| error!(InvalidInput, "the body is not JSON: {why}"))?;
     if json.nests_deeper_than(MAX_BODY_NESTING) {
@@ -44,8 +52,33 @@ pub async fn json_body(request: &mut Request) -> Result<Setting> {
 
 /// For a mistake in a request, which the reader of settings takes for one in the config.
 pub fn blame_caller(mut error: Error) -> Error {
-    error.code = Code::InvalidInput;
+    if error.code == Code::InvalidConfig {
+        error.code = Code::InvalidInput;
+    }
     error
+}
+
+/// A log that is damaged when it is sent is the caller's mistake, where a stored one is the Worker's trouble.
+pub fn blame_damage(error: Error) -> Error {
+    match error.code {
+        Code::ThreadDamaged | Code::ThreadTooNew => error!(InvalidInput, "{}", error.message),
+        _ => error,
+    }
+}
+
+pub fn header(request: &Request, name: &str) -> Option<String> {
+    request.headers().get(name).ok().flatten()
+}
+
+pub fn own_origin(request: &Request) -> Result<String> {
+    Ok(request.url()?.origin().ascii_serialization())
+}
+
+pub fn query_count(request: &Request, name: &str) -> Result<Option<u64>> {
+    let count = |text: String| {
+        text.parse().map_err(|_| error!(InvalidInput, "`{name}` must be a number, not {}", excerpt(&text)))
+    };
+    query(request, name).map(count).transpose()
 }
 
 pub fn query(request: &Request, name: &str) -> Option<String> {
@@ -65,19 +98,45 @@ pub fn json_response(json: &Json) -> worker::Result<Response> {
 }
 
 pub fn error_response(error: &Error) -> worker::Result<Response> {
-    Ok(json_response(&object! { "error": error }.end())?.with_status(status_of(error.code)))
+    let mut response = json_response(&object! { "error": error }.end())?.with_status(status_of(error.code));
+    if error.code == Code::RateLimited {
+        response.headers_mut().set("retry-after", &error.retry_after.unwrap_or(1).div_ceil(1000).to_string())?;
+    }
+    Ok(response)
+}
+
+/// An empty piece goes as a comment, which keeps proxies from closing a quiet stream.
+pub fn event_stream(pieces: impl Stream<Item = String> + 'static) -> Result<Response> {
+    let pieces = pieces.map(|piece| Ok::<_, worker::Error>(if piece.is_empty() { ":\n\n".into() } else { piece }));
+    let mut response = typed(Response::from_stream(pieces)?, "text/event-stream")?;
+    // Compression would hold events back.
+    response.headers_mut().set("content-encoding", "identity")?;
+    Ok(response)
+}
+
+pub fn preflight(request: &Request, methods: &str) -> Result<Response> {
+    let mut response = Response::empty()?.with_status(204);
+    let headers = response.headers_mut();
+    headers.set("access-control-allow-methods", methods)?;
+    headers
+        .set("access-control-allow-headers", &header(request, "access-control-request-headers").unwrap_or_default())?;
+    headers.set("access-control-max-age", "600")?;
+    Ok(response)
 }
 
 /// The caller's own 401. One that an MCP server gave the Worker is a 502, like its other failures.
 pub fn challenge(error: &Error) -> Result<Response> {
+    if error.code != Code::Unauthorized {
+        return Err(error.clone());
+    }
     let mut response = error_response(error)?.with_status(401);
     response.headers_mut().set("www-authenticate", "Bearer")?;
     Ok(response)
 }
 
-pub fn wrong_method(allowed: &Method) -> Result<Response> {
-    let mut response = error_response(&error!(MethodNotAllowed, "this route takes {}", allowed.as_ref()))?;
-    response.headers_mut().set("allow", allowed.as_ref())?;
+pub fn wrong_method(allowed: &str) -> Result<Response> {
+    let mut response = error_response(&error!(MethodNotAllowed, "this route takes {allowed}"))?;
+    response.headers_mut().set("allow", allowed)?;
     Ok(response)
 }
 
@@ -90,6 +149,8 @@ fn status_of(code: Code) -> u16 {
         MethodNotAllowed => 405,
         ThreadBusy | ThreadInterrupted | ThreadExists | ThreadSealed | ThreadMismatch | LeaseLost | Aborted => 409,
         BodyTooLarge => 413,
+        KeyReused => 422,
+        RateLimited => 429,
         InvalidConfig | InvalidGraph | NameConflict | WriteConflict | NodeFailed | ThreadDamaged | ThreadTooNew
         | StoreFailed | HookFailed | ToolFailed | HubClosed | Internal => 500,
         Unreachable | OauthFailed | CorsBlocked | ConnectionLost | HttpError | Unauthorized | RedirectRefused

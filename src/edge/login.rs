@@ -1,16 +1,20 @@
-//! The two documents that providers and browsers fetch with no credential.
+//! Where logins come back to, and the two documents that providers and browsers fetch with no credential.
 
 use worker::{Request, Response};
 
-use super::http;
+use super::{http, rules::Rules};
 use crate::error::Result;
 
-fn origin_of(request: &Request) -> Result<String> {
-    Ok(request.url()?.origin().ascii_serialization())
+fn callback_url(request: &Request) -> Result<String> {
+    Ok(http::own_origin(request)? + "/oauth/callback")
 }
 
-pub fn callback_url(request: &Request) -> Result<String> {
-    Ok(origin_of(request)? + "/oauth/callback")
+/// An app on another origin needs a callback page of its own. No other address may be sent a code.
+pub fn redirect_url(request: &Request, chosen: Option<String>, rules: &Rules) -> Result<String> {
+    let (Some(chosen), own) = (chosen, http::own_origin(request)?) else { return callback_url(request) };
+    let url =
+        rules.host.parse_url(&chosen, None).filter(|url| url.origin == own || rules.origins.contains(&url.origin));
+    url.map(|url| url.href).ok_or_else(|| error!(InvalidInput, "the origin of `redirectUrl` is not in worker.origins"))
 }
 
 pub fn callback_page() -> Result<Response> {
@@ -23,7 +27,7 @@ pub fn callback_page() -> Result<Response> {
 /// For `oauth.clientMetadataUrl`.
 pub fn client_document(request: &Request) -> Result<Response> {
     let document = object! {
-        "client_id": origin_of(request)? + "/oauth/client.json",
+        "client_id": http::own_origin(request)? + "/oauth/client.json",
         "client_name": "Waypost",
         "redirect_uris": [callback_url(request)?],
         "grant_types": ["authorization_code", "refresh_token"],

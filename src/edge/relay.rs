@@ -2,7 +2,7 @@
 
 use worker::{AbortSignal, Env, Fetch, Headers, Method, Request, RequestInit, RequestRedirect, Response};
 
-use super::{app::App, caller, http};
+use super::{caller, http, rules, user::User};
 use crate::{
     error::{Code, Error, Result, excerpt},
     host::{
@@ -37,22 +37,20 @@ const PASSED_BACK: [&str; 5] =
     ["mcp-session-id", "mcp-protocol-version", "www-authenticate", "dpop-nonce", "retry-after"];
 
 pub struct Rules {
-    origins: Vec<String>,
     targets: Vec<Url>,
     is_public: bool,
 }
 
 impl Rules {
-    pub fn read(worker: &Setting, variables: &Variables, host: &dyn Host) -> Result<Self> {
-        let relay = worker.get("relay");
-        worker.only("origins relay")?;
+    pub fn read(relay: &Setting, variables: &Variables, host: &dyn Host) -> Result<Self> {
         relay.only("targets public")?;
-        let urls = |list: Setting| {
-            list.list()?.iter().map(|url| url_setting(url, variables, host)).collect::<Result<Vec<_>>>()
-        };
         Ok(Self {
-            origins: urls(worker.get("origins"))?.into_iter().map(|url| url.origin).collect(),
-            targets: urls(relay.get("targets"))?,
+            targets: relay
+                .get("targets")
+                .list()?
+                .iter()
+                .map(|url| url_setting(url, variables, host))
+                .collect::<Result<_>>()?,
             is_public: relay.get("public").flag()?,
         })
     }
@@ -72,17 +70,17 @@ impl Rules {
 }
 
 pub async fn serve(request: &Request, env: &Env) -> Result<Response> {
-    let app = App::of(env)?;
-    let header = |name| request.headers().get(name).ok().flatten();
+    let worker = rules::Rules::of(env)?;
+    let header = |name| http::header(request, name);
     // A page of the Worker's own origin sends no Origin with a GET.
     let is_own = header("sec-fetch-site").is_some_and(|site| site == "same-origin")
         && header("sec-fetch-mode").is_some_and(|mode| mode == "cors");
-    let own = request.url()?.origin().ascii_serialization();
-    let origin = header("origin").or(is_own.then_some(own)).filter(|origin| app.relay.origins.contains(origin));
+    let own = http::own_origin(request)?;
+    let origin = header("origin").or(is_own.then_some(own)).filter(|origin| worker.origins.contains(origin));
     let outcome = match &origin {
         None => Err(error!(RelayRefused, "the request's Origin is not in worker.origins")),
-        Some(_) if request.method() == Method::Options => preflight(header("access-control-request-headers")),
-        Some(_) => forward(request, env, &app).await,
+        Some(_) if request.method() == Method::Options => http::preflight(request, "GET, POST, DELETE"),
+        Some(_) => forward(request, env, &worker).await,
     };
     let mut response = outcome.or_else(own_error)?;
     let headers = response.headers_mut();
@@ -104,20 +102,12 @@ fn own_error(error: Error) -> Result<Response> {
     Ok(response)
 }
 
-fn preflight(asked_headers: Option<String>) -> Result<Response> {
-    let mut response = Response::empty()?.with_status(204);
-    let headers = response.headers_mut();
-    headers.set("access-control-allow-methods", "GET, POST, DELETE")?;
-    headers.set("access-control-allow-headers", &asked_headers.unwrap_or_default())?;
-    headers.set("access-control-max-age", "600")?;
-    Ok(response)
-}
-
-async fn forward(request: &Request, env: &Env, app: &App) -> Result<Response> {
-    let (rules, host, method) = (&app.relay, &app.hub.host, request.method());
+async fn forward(request: &Request, env: &Env, worker: &rules::Rules) -> Result<Response> {
+    let (rules, host, method) = (&worker.relay, &worker.host, request.method());
     if !rules.is_public {
         let hint = "Pass connect() a `relayToken`, or make the relay public.";
-        caller::authenticate(request, CREDENTIAL_HEADER, env).map_err(|error| error.hint(hint))?;
+        let user = caller::identify(request, CREDENTIAL_HEADER, worker).await.map_err(|error| error.hint(hint))?;
+        User::new(env, &user).admit(worker.requests_per_minute).await?;
     }
     if !matches!(method, Method::Get | Method::Post | Method::Delete) {
         return Err(error!(MethodNotAllowed, "the relay takes GET, POST and DELETE"));

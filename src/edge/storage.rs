@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use wasm_bindgen::prelude::*;
-use worker::{Env, State, Stub};
+use worker::{Env, Method, Request, RequestInit, Response, Storage};
 
 use crate::{error::Result, host::Store, web::WebStore};
 
@@ -13,12 +13,15 @@ extern "C" {
     fn durable_object_store(storage: &JsValue) -> JsValue;
 }
 
-pub fn store_of(state: &State) -> Rc<dyn Store> {
-    Rc::new(WebStore(durable_object_store(state.storage().as_raw())))
+pub fn store_of(storage: &Storage) -> Rc<dyn Store> {
+    Rc::new(WebStore(durable_object_store(storage.as_raw())))
 }
 
 /// A stub belongs to the request that made it, so none is kept.
-pub fn object(env: &Env, binding: &str, name: &str) -> Result<Stub> {
+pub async fn post(env: &Env, binding: &str, name: &str, query: &str, body: &str) -> Result<Response> {
     let missing = |_| error!(InvalidConfig, "the Durable Object binding {binding} is missing");
-    Ok(env.durable_object(binding).map_err(missing)?.id_from_name(name)?.get_stub()?)
+    let stub = env.durable_object(binding).map_err(missing)?.id_from_name(name)?.get_stub()?;
+    let mut init = RequestInit::new();
+    init.with_method(Method::Post).with_body(Some(body.into()));
+    Ok(stub.fetch_with_request(Request::new_with_init(&format!("http://object/?{query}"), &init)?).await?)
 }

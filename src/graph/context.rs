@@ -74,6 +74,11 @@ impl Context {
         &self.0.run.thread_id
     }
 
+    /// Changes when the thread is brought in from elsewhere, to a value that its log cannot have foreseen.
+    pub fn arrival(&self) -> Option<Json> {
+        self.0.run.journal.thread().arrival.clone()
+    }
+
     pub fn trace(&self) -> &Trace {
         &self.0.run.trace
     }
@@ -97,14 +102,14 @@ impl Context {
     /// A source of many events awaits [`Context::room`] after each.
     pub fn emit(&self, kind: &str, details: &dyn Fn() -> Object) {
         let run = &self.0.run;
-        run.events.push(&run.journal, kind, &|| node_names(run, &self.0.at).and(&details()));
+        run.events.push(&run.journal, kind, &|| run.journal.thread().names(&self.0.at).and(&details()));
     }
 
     /// For sources that cannot wait. If the reader is far behind, the event is dropped and counted.
     pub fn emit_or_drop(&self, kind: &str, details: &dyn Fn() -> Object) {
         let run = &self.0.run;
         if !self.0.closed.is_raised() {
-            run.events.push_or_drop(&run.journal, kind, &|| node_names(run, &self.0.at).and(&details()));
+            run.events.push_or_drop(&run.journal, kind, &|| run.journal.thread().names(&self.0.at).and(&details()));
         }
     }
 
@@ -143,13 +148,4 @@ impl Context {
             }
         }
     }
-}
-
-/// The `node` of an event, and the `path` of subgraph nodes above it.
-pub(super) fn node_names(run: &Run, at: &[usize]) -> Object {
-    let thread = run.journal.thread();
-    let mut names: Vec<_> =
-        (1..=at.len()).filter_map(|end| thread.task(&at[..end])).map(|task| &task.target.node).collect();
-    let node = names.pop();
-    object! { "node": node, "path": (!names.is_empty()).then_some(names) }
 }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Context, PRIVATE, Reducer, State, Target, state::Keys};
+use super::{Context, PRIVATE, Reducer, State, Target, state::Keys, thread::Thread};
 use crate::{
     error::{Result, excerpt, quoted},
     host::Work,
@@ -220,6 +220,19 @@ impl Graph {
             let known = quoted(self.nodes.iter().map(|node| node.name.as_str()));
             error!(InvalidGraph, "there is no node \"{}\"; the nodes are {known}", excerpt(name))
         })
+    }
+
+    pub fn has_node(&self, name: &str) -> bool {
+        self.places.get(name).is_some()
+    }
+
+    pub fn takes_messages(&self) -> bool {
+        self.prepare.is_some()
+    }
+
+    /// What a run's result and `getState` have in common.
+    pub(super) fn summary(&self, thread: &Thread) -> Object {
+        thread.summary().and(&self.summarize.map(|summarize| summarize(&thread.root.state)).unwrap_or_default())
     }
 
     pub(super) fn edges(&self, from: &str) -> &[Edge] {

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use futures::future;
 
-use super::{Context, context::node_names, record::Record};
+use super::{Context, record::Record};
 use crate::{
     digest::digest,
     error::{Delivery, Result},
@@ -104,19 +104,29 @@ impl Effect {
         self.context.with_task(|task| {
             // Spares most calls the hashing.
             task.answers.values().first()?;
-            task.answers.get(&self.question_id(topic, kind)).cloned()
+            task.answers.get(&self.question_id(topic, kind))?.clone()
         })
     }
 
     /// With no answer yet, the question is put, and the task will pause.
     pub fn answer_or_ask(&self, topic: &str, kind: &str, details: &Object) -> Option<Json> {
-        let (attempt, answer) = (&self.context.0, self.answered(topic, kind));
+        // The log may have come from elsewhere, and shown the person another call under this one's id.
+        let is_this_call =
+            |shown: &Json| {
+                details.clone().end().fields().0.iter().all(|(key, value)| {
+                    shown.fields().get(key).is_some_and(|shown| shown.canonical() == value.canonical())
+                })
+            };
+        let was_shown =
+            || self.context.with_task(|task| task.shown.get(&self.question_id(topic, kind)).map(is_this_call));
+        let attempt = &self.context.0;
+        let answer = self.answered(topic, kind).filter(|_| kind != "approval" || was_shown() == Some(true));
         if answer.is_none() {
             let question = object! { "id": self.question_id(topic, kind), "kind": kind };
             attempt
                 .questions
                 .borrow_mut()
-                .push(question.and(&node_names(&attempt.run, &attempt.at)).and(details).end());
+                .push(question.and(&attempt.run.journal.thread().names(&attempt.at)).and(details).end());
             attempt.asked_within_step.set(attempt.asked_within_step.get() || self.within_step);
             attempt.changed.wake();
         }

@@ -21,6 +21,8 @@ pub struct Events {
     queue: RefCell<Vec<(u64, Json)>>,
     bytes: Cell<usize>,
     dropped: Cell<u64>,
+    /// Nobody is reading for now, so none are made.
+    pub is_muted: Cell<bool>,
     ended: Cell<bool>,
     changed: Notify,
 }
@@ -31,7 +33,9 @@ impl Events {
     }
 
     pub fn wants(&self, kind: &str) -> bool {
-        !self.ended.get() && self.wanted.as_ref().is_none_or(|wanted| wanted.iter().any(|each| each == kind))
+        !self.ended.get()
+            && !self.is_muted.get()
+            && self.wanted.as_ref().is_none_or(|wanted| wanted.iter().any(|each| each == kind))
     }
 
     pub fn push(&self, journal: &Journal, kind: &str, details: &dyn Fn() -> Object) {
@@ -72,11 +76,8 @@ impl Events {
         self.changed.wake();
     }
 
-    pub fn discard(&self) {
-        self.queue.take();
-        self.bytes.take();
-        self.ended.set(true);
-        self.changed.wake();
+    pub async fn ended(&self) {
+        self.changed.until(&|| self.ended.get()).await;
     }
 
     /// All events that may be seen, once there are any. Empty only at the end.

@@ -49,13 +49,12 @@ impl Journal {
         self.thread.borrow()
     }
 
-    /// Takes effect at once, and reaches the store soon. Gives the record's number.
-    pub fn append(&self, record: Record) -> u64 {
+    /// Takes effect at once, and reaches the store soon.
+    pub fn append(&self, record: Record) {
         let applied = self.thread.borrow_mut().apply(&record);
         debug_assert!(applied.is_some(), "the engine wrote a record that does not fit: {}", Json::of(&record));
         self.unwritten.borrow_mut().extend(applied.map(|()| record));
         self.appended.wake();
-        self.thread().length
     }
 
     pub fn is_stored(&self, number: u64) -> bool {

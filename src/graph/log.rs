@@ -11,7 +11,7 @@ use super::{
 use crate::{
     error::{Error, Result, excerpt},
     host::{Change, Store, form},
-    json::{Fields, Json},
+    json::{Fields, Json, Object},
 };
 
 pub const HEAD_PREFIX: &str = "thread/";
@@ -80,7 +80,11 @@ impl Head {
         self.lease.as_ref().is_some_and(|lease| now < lease.until)
     }
 
-    pub fn status_at(&self, now: u64) -> &str {
+    pub fn describe(&self, id: &str, now: u64) -> Object {
+        object! { "thread": id, "graph": self.graph, "status": self.status_at(now), "updatedAt": self.updated_at, "sealed": self.sealed }
+    }
+
+    fn status_at(&self, now: u64) -> &str {
         match self.status.as_str() {
             _ if self.is_held(now) => "running",
             "running" => "crashed",
@@ -99,6 +103,13 @@ pub struct Log {
     stored: Option<String>,
 }
 
+pub fn check_thread_id(id: &str) -> Result<()> {
+    if id.is_empty() || id.len() > MAX_ID_BYTES {
+        return Err(error!(InvalidInput, "a thread id must have 1 to {MAX_ID_BYTES} bytes, not {}", id.len()));
+    }
+    Ok(())
+}
+
 pub fn head_key(id: &str) -> String {
     format!("{HEAD_PREFIX}{}", form::escape(id))
 }
@@ -115,9 +126,7 @@ pub fn id_of(head_key: &str) -> String {
 impl Log {
     /// A thread that is taken not to exist. Its first commit checks that.
     pub fn absent(store: &Rc<dyn Store>, id: &str) -> Result<Self> {
-        if id.is_empty() || id.len() > MAX_ID_BYTES {
-            return Err(error!(InvalidInput, "a thread id must have 1 to {MAX_ID_BYTES} bytes, not {}", id.len()));
-        }
+        check_thread_id(id)?;
         let head = Head {
             graph: None,
             segments: 0,
@@ -227,16 +236,20 @@ impl Log {
 pub fn replay(id: &str, text: &str, go_on: &mut dyn FnMut(&Thread, &Record, &str) -> bool) -> Result<Thread> {
     let mut thread = Thread::default();
     for line in text.split_terminator('\n') {
-        let fields = Json::parse(line).map(|json| json.fields()).unwrap_or_default();
-        check_version(id, &fields)?;
-        let place = thread.length + 1;
-        let record = Record::from_fields(&fields).filter(|record| thread.apply(record).is_some());
-        let record = record.ok_or_else(|| damaged(id, &format!("record {place} makes no sense: {}", excerpt(line))))?;
+        let record = take_in(id, &mut thread, line)?;
         if !go_on(&thread, &record, line) {
             break;
         }
     }
     Ok(thread)
+}
+
+pub fn take_in(id: &str, thread: &mut Thread, line: &str) -> Result<Record> {
+    let fields = Json::parse(line).map(|json| json.fields()).unwrap_or_default();
+    check_version(id, &fields)?;
+    let place = thread.length + 1;
+    let record = Record::from_fields(&fields).filter(|record| thread.apply(record).is_some());
+    record.ok_or_else(|| damaged(id, &format!("record {place} makes no sense: {}", excerpt(line))))
 }
 
 pub fn check_version(id: &str, fields: &Fields) -> Result<()> {

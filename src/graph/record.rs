@@ -127,6 +127,10 @@ pub enum Record {
         id: String,
         value: Json,
     },
+    /// The records before came from a place that is not trusted. `mark` is random.
+    Arrive {
+        mark: Json,
+    },
     End {
         status: String,
         reason: Option<String>,
@@ -164,6 +168,7 @@ impl ToJson for Record {
             },
             Self::Pause { at, interrupts } => object! { "type": "pause", "at": at, "interrupts": interrupts },
             Self::Answer { at, id, value } => object! { "type": "answer", "at": at, "id": id, "value": value },
+            Self::Arrive { mark } => object! { "type": "arrive", "mark": mark },
             Self::End { status, reason, error } => {
                 object! { "type": "end", "status": status, "reason": reason, "error": error }
             }
@@ -213,6 +218,7 @@ impl Record {
             }
             "pause" => Self::Pause { at, interrupts: fields.items("interrupts") },
             "answer" => Self::Answer { at, id: fields.string("id")?, value: value? },
+            "arrive" => Self::Arrive { mark: fields.get("mark")? },
             "end" => Self::End {
                 status: fields.string("status")?,
                 reason: fields.string("reason"),

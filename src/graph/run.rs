@@ -14,6 +14,7 @@ use super::{
     log::Log,
     opening,
     record::Record,
+    replay,
     steps::{self, Halt},
 };
 use crate::{
@@ -47,6 +48,7 @@ pub struct Run {
     pub(super) running_nodes: Cell<usize>,
     pub(super) node_finished: Notify,
     log: Log,
+    began_after: u64,
     only_edits: bool,
 }
 
@@ -69,6 +71,7 @@ impl Run {
         log.check_unsealed()?;
         log.check_idle(host.now())?;
         let mut thread = log.thread().await?;
+        let began_after = thread.length;
         let records = opening::open(graph, &log.id, &mut thread, &start)?;
         log.head.graph = thread.name.clone();
         Ok(Rc::new(Self {
@@ -83,6 +86,7 @@ impl Run {
             running_nodes: Cell::default(),
             node_finished: Notify::default(),
             log,
+            began_after,
             only_edits: matches!(start, Start::Edit(_)),
         }))
     }
@@ -105,10 +109,8 @@ impl Run {
             return Err(error);
         }
         let thread = self.journal.thread();
-        let more = self.graph.summarize.map(|summarize| summarize(&thread.root.state)).unwrap_or_default();
         let result = object! { "status": thread.status(), "thread": self.thread_id, "traceId": self.trace.id() }
-            .and(&thread.summary())
-            .and(&more);
+            .and(&self.graph.summary(&thread));
         let last = self.events.wants("end").then(|| object! { "type": "end", "seq": thread.length }.and(&result));
         self.events.end(&self.journal, last);
         Ok(result.end())
@@ -133,9 +135,40 @@ impl Run {
         outcome.map(|_| ())
     }
 
-    /// For when the reader has gone but the run should go on.
-    pub fn discard_events(&self) {
-        self.events.discard();
+    /// Appends a record, and tells the reader of it.
+    pub(super) fn record(&self, record: Record) {
+        self.journal.append(record.clone());
+        replay::tell_of(&self.journal.thread(), &record, &mut |kind, details| {
+            self.events.push(&self.journal, kind, details)
+        });
+    }
+
+    /// For while nobody reads, and the run goes on.
+    pub fn mute(&self, is_muted: bool) {
+        self.events.is_muted.set(is_muted);
+    }
+
+    /// How many records the thread had before this run.
+    pub fn began_after(&self) -> u64 {
+        self.began_after
+    }
+
+    /// Resolves when the records so far are in the store, or never will be.
+    pub async fn stored(&self) {
+        race(self.journal.flush(), self.events.ended()).await;
+    }
+
+    pub fn status(&self) -> String {
+        self.journal.thread().status().into()
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.journal.thread().end.is_some()
+    }
+
+    /// The number of the run's last record, if that has been stored.
+    pub fn stored_end(&self) -> Option<u64> {
+        Some(self.journal.thread().length).filter(|length| self.has_ended() && self.journal.is_stored(*length))
     }
 
     /// The next events, once there are any. Empty when the run has ended and all have been taken.

@@ -59,12 +59,7 @@ pub fn run_scope<'a>(run: &'a Rc<Run>, graph: &'a Graph, at: &'a [usize], path: 
                 Halt::Done => steps += u64::from(is_counted),
                 halt => return Ok(halt),
             }
-            let seq = run.journal.append(run.with_scope(at, |scope| closing_record(graph, scope, at))?);
-            if at.is_empty() {
-                let values =
-                    || run.with_scope(at, |scope| object! { "seq": seq, "step": scope.step, "state": scope.state });
-                run.events.push(&run.journal, "values", &values);
-            }
+            run.record(run.with_scope(at, |scope| closing_record(graph, scope, at))?);
         }
     }
     .boxed_local()

@@ -5,8 +5,7 @@ use std::rc::Rc;
 use futures::FutureExt;
 
 use super::{
-    Body, Context, Graph, Mapping, Output, PRIVATE, Run, Target,
-    context::node_names,
+    Body, Context, Graph, Mapping, Output, Run, Target,
     definition::Node,
     record::{Outcome, Record},
     steps::{self, Halt},
@@ -48,15 +47,7 @@ pub async fn run(run: &Rc<Run>, graph: &Graph, name: &str, at: &[usize], path: &
             return Err(error);
         }
     };
-    let seq = run.journal.append(Record::Done { at: at.to_vec(), outcome: outcome.clone() });
-    emit(run, at, "update", &|| {
-        let thread = run.journal.thread();
-        let public = |update: &Json| match update.text().contains(PRIVATE) {
-            true => update.fields().without(&[PRIVATE]).end(),
-            false => update.clone(),
-        };
-        object! { "seq": seq, "update": outcome.update.as_ref().map(public), "error": outcome.error, "step": thread.root.step + 1 }
-    });
+    run.record(Record::Done { at: at.to_vec(), outcome });
     Ok(Halt::Done)
 }
 
@@ -71,7 +62,7 @@ fn blame(node: &str, mut error: Error) -> Error {
 }
 
 fn emit(run: &Run, at: &[usize], kind: &str, details: &dyn Fn() -> Object) {
-    run.events.push(&run.journal, kind, &|| node_names(run, at).and(&details()));
+    run.events.push(&run.journal, kind, &|| run.journal.thread().names(at).and(&details()));
 }
 
 fn attempt<'a>(
@@ -133,10 +124,7 @@ async fn call(
     let _close = OnDrop::new(|| context.close());
     let paused = async {
         let interrupts = context.paused().await;
-        let seq = run.journal.append(Record::Pause { at: at.to_vec(), interrupts: interrupts.clone() });
-        for interrupt in interrupts {
-            emit(run, at, "interrupt", &|| object! { "seq": seq, "interrupt": interrupt });
-        }
+        run.record(Record::Pause { at: at.to_vec(), interrupts });
         Ok(Attempt::Halted(Halt::Paused))
     };
     race(function(context.clone()).map(|output| output.map(Attempt::Finished)), paused).await

@@ -28,6 +28,8 @@ pub struct Thread {
     pub end: Option<(String, Object)>,
     /// The failures that were let pass since the last input.
     pub failures: Vec<Json>,
+    /// The `mark` of the last time that it came from a place that is not trusted.
+    pub arrival: Option<Json>,
     /// How many records there are.
     pub length: u64,
 }
@@ -53,7 +55,10 @@ pub struct Task {
     pub outcome: Option<Outcome>,
     pub effects: Map<EffectState>,
     pub interrupts: Vec<Json>,
-    pub answers: Map<Json>,
+    /// `None` for one that has been withdrawn.
+    pub answers: Map<Option<Json>>,
+    /// The interrupts that were answered.
+    pub shown: Map<Json>,
     /// Paused, with no new answer since, so running it again would change nothing.
     pub waiting: bool,
     pub child: Option<Box<Scope>>,
@@ -70,8 +75,8 @@ pub struct EffectState {
 
 impl Task {
     fn new(target: Target) -> Self {
-        let (effects, answers) = Default::default();
-        Self { target, outcome: None, effects, interrupts: Vec::new(), answers, waiting: false, child: None }
+        let (effects, answers, shown) = Default::default();
+        Self { target, outcome: None, effects, interrupts: Vec::new(), answers, shown, waiting: false, child: None }
     }
 
     /// What the task writes to `state`: its update, or what its subgraph wrote to the keys they share.
@@ -111,6 +116,16 @@ impl Scope {
             if let Some(child) = &task.child {
                 child.each_open_task(&at, visit);
             }
+        }
+    }
+
+    /// Forgets the answers by which a person let a call be sent.
+    fn withdraw_consent(&mut self) {
+        for task in &mut self.tasks {
+            for answer in task.answers.values_mut() {
+                answer.take_if(|answer| answer.fields().flag("approved") || answer.fields().is("action", "retry"));
+            }
+            task.child.iter_mut().for_each(|child| child.withdraw_consent());
         }
     }
 
@@ -206,9 +221,14 @@ impl Thread {
             }
             Record::Answer { at, id, value } => {
                 let task = self.open_task(at)?;
-                task.interrupts.retain(|interrupt| !interrupt.fields().is("id", id));
-                task.answers.insert(id, value.clone());
+                let place = task.interrupts.iter().position(|interrupt| interrupt.fields().is("id", id));
+                task.shown.insert(id, place.map_or_else(Json::null, |place| task.interrupts.remove(place)));
+                task.answers.insert(id, Some(value.clone()));
                 task.waiting = false;
+            }
+            Record::Arrive { mark } => {
+                self.arrival = Some(mark.clone());
+                self.root.withdraw_consent();
             }
             Record::End { status, reason, error } => {
                 self.end = Some((status.clone(), object! { "reason": reason, "error": error }));
@@ -231,6 +251,14 @@ impl Thread {
         child.start();
         task.child = Some(Box::new(child));
         Some(())
+    }
+
+    /// The `node` of an event, and the `path` of subgraph nodes above it.
+    pub fn names(&self, at: &[usize]) -> Object {
+        let mut names: Vec<_> =
+            (1..=at.len()).filter_map(|end| self.task(&at[..end])).map(|task| &task.target.node).collect();
+        let node = names.pop();
+        object! { "node": node, "path": (!names.is_empty()).then_some(names) }
     }
 
     pub fn interrupts(&self) -> Vec<Json> {
@@ -259,7 +287,6 @@ impl Thread {
         }
     }
 
-    /// What a run's result and `getState` have in common.
     pub fn summary(&self) -> Object {
         let summary = object! {
             "state": self.root.state, "interrupts": self.interrupts(), "step": self.root.step,

@@ -28,6 +28,33 @@ fn is_checkpoint(record: &Record) -> bool {
     matches!(record, Record::Edit { .. }) || matches!(record, Record::Plan { at, .. } if at.is_empty())
 }
 
+fn line_of(record: &Record) -> String {
+    Json::of(record).line() + "\n"
+}
+
+fn with_trailer(id: &str, text: String) -> String {
+    let checksum = log::checksum(None, &text).to_string();
+    text + object! { "type": "export", "version": FORMAT_VERSION, "thread": id, "checksum": checksum }.end().text()
+        + "\n"
+}
+
+/// The name of the graph that an export says it belongs to.
+pub fn exported_graph(export: &str) -> Option<String> {
+    Json::parse(export.trim_start_matches('\u{feff}').trim_start().lines().next()?).ok()?.fields().string("name")
+}
+
+/// What a list shows of a thread on which no run is going on.
+pub async fn stored_thread(store: &Rc<dyn Store>, id: &str) -> Result<Option<Object>> {
+    let log = Log::open(store, id).await?;
+    Ok(log.exists().then(|| log.head.describe(id, u64::MAX)))
+}
+
+/// Ends the lease of a run that is known to be dead. False if there was none.
+pub async fn release(store: &Rc<dyn Store>, id: &str) -> Result<bool> {
+    let mut log = Log::open(store, id).await?;
+    Ok(log.head.lease.is_some() && log.commit("", Head { lease: None, ..log.head.clone() }).await?)
+}
+
 impl Threads {
     async fn read(&self, id: &str) -> Result<(Log, String)> {
         let log = Log::open(&self.store, id).await?.require()?;
@@ -39,15 +66,7 @@ impl Threads {
         let log = Log::open(&self.store, id).await?.require()?;
         let thread = log.thread().await?;
         check_identity(&self.graph, id, &thread)?;
-        let more = self.graph.summarize.map(|summarize| summarize(&thread.root.state)).unwrap_or_default();
-        Ok(self.describe(id, &log.head).and(&thread.summary()).and(&more).end())
-    }
-
-    fn describe(&self, id: &str, head: &Head) -> Object {
-        object! {
-            "thread": id, "graph": head.graph, "status": head.status_at(self.host.now()),
-            "updatedAt": head.updated_at, "sealed": head.sealed,
-        }
+        Ok(log.head.describe(id, self.host.now()).and(&self.graph.summary(&thread)).end())
     }
 
     /// The last `limit` steps before the step `before`, newest first.
@@ -88,6 +107,11 @@ impl Threads {
 
     /// Copies a thread up to `step`, or whole, into a new one, and gives that one's id.
     pub async fn fork(&self, id: &str, step: Option<u64>, to: Option<String>) -> Result<String> {
+        self.import(&self.branch(id, step).await?, Some(to.unwrap_or_else(|| random_id(&*self.host))), true).await
+    }
+
+    /// A thread up to `step`, or whole, in the form of an export.
+    pub async fn branch(&self, id: &str, step: Option<u64>) -> Result<String> {
         let (log, text) = self.read(id).await?;
         log.check_unsealed()?;
         let (mut length, mut found) = (0, step.is_none());
@@ -103,29 +127,10 @@ impl Threads {
             return Err(error.hint("Use a step from history()."));
         }
         let mut text = text.get(..length).unwrap_or(&text).to_owned();
-        let mut status = thread.status();
-        if status == "running" {
-            status = "stopped";
-            text += &(Json::of(&Record::End { status: status.into(), reason: Some("forked".into()), error: None })
-                .line()
-                + "\n");
+        if thread.status() == "running" {
+            text += &line_of(&Record::End { status: "stopped".into(), reason: Some("forked".into()), error: None });
         }
-        self.create(to, &text, status).await
-    }
-
-    async fn create(&self, id: Option<String>, text: &str, status: &str) -> Result<String> {
-        let mut log = Log::absent(&self.store, &id.unwrap_or_else(|| random_id(&*self.host)))?;
-        let head = Head {
-            graph: self.graph.settings.name.clone(),
-            status: status.into(),
-            updated_at: self.host.now(),
-            ..log.head.clone()
-        };
-        if log.commit(text, head).await? {
-            Ok(log.id)
-        } else {
-            Err(error!(ThreadExists, "there is a thread \"{}\" already", log.id))
-        }
+        Ok(with_trailer(id, text))
     }
 
     /// The log as JSON Lines. Seals the thread first, unless `keep`, which only a finished thread allows.
@@ -140,12 +145,11 @@ impl Threads {
         if !keep && !log.commit("", Head { sealed: true, lease: None, ..log.head.clone() }).await? {
             return Err(log.busy());
         }
-        let trailer = object! { "type": "export", "version": FORMAT_VERSION, "thread": id, "checksum": log.head.checksum.to_string() };
-        Ok(text + trailer.end().text() + "\n")
+        Ok(with_trailer(id, text))
     }
 
     /// Stores an export under `id`, or under the id that it had, and gives the id.
-    pub async fn import(&self, export: &str, id: Option<String>) -> Result<String> {
+    pub async fn import(&self, export: &str, id: Option<String>, is_trusted: bool) -> Result<String> {
         // An editor or a checkout may have added a byte order mark, carriage returns or empty lines.
         let lines = export.trim_start_matches('\u{feff}').lines().map(str::trim_ascii).filter(|line| !line.is_empty());
         let mut lines: Vec<_> = lines.collect();
@@ -153,7 +157,7 @@ impl Threads {
         let id = id.or(trailer.string("thread"));
         let name = id.as_deref().unwrap_or("to import");
         log::check_version(name, &trailer)?;
-        let text: String = lines.iter().flat_map(|line| [line, "\n"]).collect();
+        let mut text: String = lines.iter().flat_map(|line| [line, "\n"]).collect();
         // A file cut short could lack the intent of a write that was sent.
         if !trailer.is("type", "export") || lines.is_empty() {
             return Err(log::damaged(name, "it is cut short, or is not an export: its last line is not the trailer"));
@@ -163,7 +167,15 @@ impl Threads {
             return Err(log::damaged(name, "it was changed after it was exported"));
         }
         check_identity(&self.graph, name, &thread)?;
-        self.create(id, &text, thread.status()).await
+        if !is_trusted {
+            text += &line_of(&Record::Arrive { mark: Json::of(&random_id(&*self.host)) });
+        }
+        let mut log = Log::absent(&self.store, &id.unwrap_or_else(|| random_id(&*self.host)))?;
+        let (graph, status) = (thread.name.clone(), thread.status().into());
+        match log.commit(&text, Head { graph, status, updated_at: self.host.now(), ..log.head.clone() }).await? {
+            true => Ok(log.id),
+            false => Err(error!(ThreadExists, "there is a thread \"{}\" already", log.id)),
+        }
     }
 
     /// Every thread in the store, of whatever graph, in order of id.
@@ -171,8 +183,10 @@ impl Threads {
         let heads = self.store.list(HEAD_PREFIX, after.map(log::head_key).as_deref(), Some(limit)).await?;
         let describe = |(key, head): &(String, String)| {
             let id = log::id_of(key);
-            Head::parse(&id, head)
-                .map_or_else(|_| object! { "thread": id, "status": "unreadable" }, |head| self.describe(&id, &head))
+            Head::parse(&id, head).map_or_else(
+                |_| object! { "thread": id, "status": "unreadable" },
+                |head| head.describe(&id, self.host.now()),
+            )
         };
         Ok(Json::of(&heads.iter().map(describe).collect::<Vec<_>>()))
     }

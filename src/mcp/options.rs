@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use crate::{
     auth,
-    host::{Command, Headers, Url},
+    host::{Command, Headers, Host, Url},
     json::Json,
     settings::Secrets,
 };
@@ -34,6 +34,8 @@ impl Endpoint {
 pub struct Options {
     pub name: String,
     pub endpoint: Endpoint,
+    /// Takes its requests in place of the hub's host.
+    pub bound: Option<Rc<dyn Host>>,
     /// Sent to the endpoint's origin only.
     pub headers: Headers,
     pub oauth: Option<auth::Options>,

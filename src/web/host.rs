@@ -7,6 +7,8 @@ use js_sys::{Date, Promise, Uint8Array};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::{JsFuture, future_to_promise};
 
+#[cfg(feature = "worker")]
+use super::meter::Meter;
 use super::platform::{self, Child, Runtime, Source, Spans, caught, json_of};
 use crate::{
     error::{Code, Delivery, Error, Result},
@@ -69,27 +71,36 @@ fn bytes_of(source: Source, owner: impl Sized + 'static) -> Bytes {
     stream::unfold((source, owner), next).fuse().boxed_local()
 }
 
+fn send(runtime: &Runtime, request: Request) -> Work<'static, Response> {
+    let headers: Vec<_> = request.headers.iter().map(|(name, value)| [name, value]).collect();
+    let head = object! { "method": request.method, "url": request.url, "headers": headers, "mode": ["manual", "follow", "opaque"][request.mode as usize] };
+    let exchange = platform::exchange(runtime, head.end().text(), request.body.as_deref());
+    let (head, source) = (exchange.head(), Source::from(exchange));
+    let close = OnDrop::new({
+        let source = source.clone();
+        move || _ = source.close()
+    });
+    let head = JsFuture::from(head);
+    async move {
+        let head = json_of(&head.await.map_err(network_error)?).fields();
+        Ok(Response {
+            status: head.count("status").unwrap_or_default() as u16,
+            url: head.string("url").unwrap_or_default(),
+            headers: head.fields("headers").0.into_iter().map(|(name, value)| (name, value.plain())).collect(),
+            body: bytes_of(source, close),
+        })
+    }
+    .boxed_local()
+}
+
 impl Http for WebHost {
     fn fetch(&self, request: Request) -> Work<'static, Response> {
-        let headers: Vec<_> = request.headers.iter().map(|(name, value)| [name, value]).collect();
-        let head = object! { "method": request.method, "url": request.url, "headers": headers, "mode": ["manual", "follow", "opaque"][request.mode as usize] };
-        let exchange = platform::exchange(&self.runtime, head.end().text(), request.body.as_deref());
-        let (head, source) = (exchange.head(), Source::from(exchange));
-        let close = OnDrop::new({
-            let source = source.clone();
-            move || _ = source.close()
-        });
-        let head = JsFuture::from(head);
-        async move {
-            let head = json_of(&head.await.map_err(network_error)?).fields();
-            Ok(Response {
-                status: head.count("status").unwrap_or_default() as u16,
-                url: head.string("url").unwrap_or_default(),
-                headers: head.fields("headers").0.into_iter().map(|(name, value)| (name, value.plain())).collect(),
-                body: bytes_of(source, close),
-            })
+        #[cfg(feature = "worker")]
+        if let Some(meter) = Meter::current() {
+            let runtime = self.runtime.clone();
+            return Box::pin(async move { meter.take().then(|()| send(&runtime, request)).await });
         }
-        .boxed_local()
+        send(&self.runtime, request)
     }
 
     fn bound(&self, name: &str, kind: Binding) -> Option<Rc<dyn Host>> {
@@ -154,6 +165,8 @@ impl Signing for WebHost {
 
 impl Tasks for WebHost {
     fn spawn(&self, task: LocalBoxFuture<'static, ()>) {
+        #[cfg(feature = "worker")]
+        let task = Meter::current().into_iter().fold(task, |task, meter| meter.over(task));
         self.runtime.keep_alive(&future_to_promise(task.map(|()| Ok(JsValue::UNDEFINED))));
     }
 

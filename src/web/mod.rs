@@ -1,6 +1,8 @@
 //! The host traits on web-standard APIs, for both wasm builds.
 
 mod host;
+#[cfg(feature = "worker")]
+pub mod meter;
 pub mod platform;
 mod store;
 

@@ -16,6 +16,7 @@ use crate::{
 #[wasm_bindgen(raw_module = "../../js/platform/index.ts")]
 extern "C" {
     /// What differs between Node, browsers and Workers.
+    #[derive(Clone)]
     pub type Runtime;
     #[wasm_bindgen(method, getter, js_name = requestScoped)]
     pub fn request_scoped(this: &Runtime) -> bool;

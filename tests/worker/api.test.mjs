@@ -7,15 +7,7 @@ import { DEAD, scratch, textOf } from "../support/common.mjs";
 import { fakeServer } from "../support/fake-server.mjs";
 import { countThenNote, scriptedModel } from "../support/model.mjs";
 import { startEverything } from "../support/programs.mjs";
-import { TOKEN, workerFor } from "../support/worker.mjs";
-
-async function refused(request, status, code, message) {
-  const response = await request;
-  const { error } = await response.json();
-  assert.deepEqual([response.status, error?.code], [status, code]);
-  assert.match(error.message, message);
-  assert.ok(error.hint);
-}
+import { refused, TOKEN, workerFor } from "../support/worker.mjs";
 
 test("the Worker", async (t) => {
   const folder = scratch();

@@ -4,7 +4,8 @@ use super::{ADDRESS_KEYS, Config};
 use crate::{
     auth,
     error::Result,
-    host::{Command, headers_setting, url_setting},
+    host::{Binding, Command, headers_setting, url_setting},
+    json::Json,
     mcp::{Endpoint, Limits, Options, Timeouts, VERSIONS},
     settings::Setting,
 };
@@ -35,10 +36,23 @@ impl Config {
         let switch = oauth.switch();
         let oauth = if switch.is_some() { Setting::new("", None) } else { oauth };
         let client_name = client_info.get("name").string()?.unwrap_or_else(|| "Waypost".into());
-        let oauth = switch.unwrap_or(true).then(|| auth::Options::read(&oauth, &client_name, variables, host));
+        let binding = server.get("binding");
+        let bound = |name: String| {
+            let missing =
+                || binding.mistake("names no service binding").hint("Add it under [[services]] in wrangler.toml.");
+            self.host.bound(&name, Binding::Service).ok_or_else(missing)
+        };
+        if binding.is_set() && (oauth.is_set() || switch == Some(true)) {
+            return Err(binding
+                .mistake("cannot go with `oauth`")
+                .hint("Give the server `headers`, or reach it by its `url`."));
+        }
+        let oauth =
+            switch.unwrap_or(!binding.is_set()).then(|| auth::Options::read(&oauth, &client_name, variables, host));
         Ok(Options {
             name: name.into(),
             endpoint: self.endpoint(server)?,
+            bound: binding.string()?.map(bound).transpose()?,
             headers: headers_setting(&server.get("headers"), variables)?,
             oauth: oauth.transpose()?,
             relay: relay.is_set().then(|| url_setting(&relay, variables, host)).transpose()?,
@@ -65,6 +79,9 @@ impl Config {
 
     fn endpoint(&self, server: &Setting) -> Result<Endpoint> {
         let (url, command) = (server.any(ADDRESS_KEYS), server.get("command"));
+        // A binding looks no host up, so any will do.
+        let nominal = server.get("binding").json().map(|_| Json::of("https://binding.invalid/mcp"));
+        let url = if nominal.is_some() { url.or(&Setting::new("", nominal)) } else { url };
         match (server.any("type transport").choice(&TRANSPORTS)?, url.is_set(), command.is_set()) {
             (None, true, true) => Err(server.mistake("has both a `url` and a `command`").hint("Keep one of them.")),
             (None, false, false) => Err(server.mistake("needs a `url` or a `command`")),

@@ -9,7 +9,7 @@ use crate::{
 
 pub const ROOT: &str = "$schema mcpServers servers mcp inputs routing relay model agent graphs worker";
 pub const SHARED: &str = "timeouts limits listen logLevel clientInfo wireLog breaker health alerts concurrency catalogTtlMs validateArguments";
-pub const SERVER: &str = "name description url serverUrl httpUrl headers oauth type transport command args env cwd disabled \
+pub const SERVER: &str = "name description binding url serverUrl httpUrl headers oauth type transport command args env cwd disabled \
                           enabled required protocolVersion replicaOf priority allow deny expectTools warmup";
 /// What a replica takes from its primary.
 pub const POLICY: &str = "prefix approval trustAnnotations cacheMs tools";

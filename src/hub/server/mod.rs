@@ -81,7 +81,12 @@ impl Server {
         Rc::new(Self {
             host: setup.host.clone(),
             spec: spec.clone(),
-            client: Client::new(setup.host.clone(), spec.options.clone(), handlers, account.clone()),
+            client: Client::new(
+                spec.options.bound.as_ref().unwrap_or(&setup.host).clone(),
+                spec.options.clone(),
+                handlers,
+                account.clone(),
+            ),
             account: account.clone(),
             state: RefCell::default(),
             listed: RefCell::default(),

@@ -1,0 +1,42 @@
+// Checking the Worker's callers: see `src/edge/caller.rs`.
+
+import { createRemoteJWKSet, errors, type JWTVerifyGetKey, jwtVerify } from "jose";
+import { WaypostError } from "../error.ts";
+import { messageOf } from "./errors.ts";
+
+const CLOCK_TOLERANCE_S = 5;
+const DISCOVERY_MS = 5000;
+
+let keys: JWTVerifyGetKey | undefined;
+
+async function discover(issuer: string): Promise<string> {
+  const url = `${issuer.replace(/\/$/, "")}/.well-known/openid-configuration`;
+  const response = await fetch(url, { signal: AbortSignal.timeout(DISCOVERY_MS), redirect: "manual" });
+  if (!response.ok) throw new Error(`its OpenID metadata answered HTTP ${response.status}`);
+  return (await response.json()).jwks_uri;
+}
+
+export async function verifyJwt(token: string, terms: string): Promise<string> {
+  const { issuer, audience, jwksUrl } = JSON.parse(terms);
+  const key: JWTVerifyGetKey = async (...wanted) => {
+    try {
+      keys ??= createRemoteJWKSet(new URL(jwksUrl ?? (await discover(issuer))));
+      return await keys(...wanted);
+    } catch (cause) {
+      const faults = [errors.JWKSNoMatchingKey, errors.JWKSMultipleMatchingKeys, errors.JOSENotSupported];
+      if (faults.some((fault) => cause instanceof fault)) throw cause;
+      const message = `the keys of worker.jwt could not be had: ${messageOf(cause)}`;
+      throw new WaypostError({ code: "unreachable", message, hint: "Check worker.jwt.jwksUrl." });
+    }
+  };
+  try {
+    const claims = { issuer, audience, requiredClaims: ["exp", "sub"], clockTolerance: CLOCK_TOLERANCE_S };
+    const { sub } = (await jwtVerify(token, key, claims)).payload;
+    if (typeof sub !== "string" || !sub || !sub.isWellFormed()) throw new Error("it names no subject");
+    return sub;
+  } catch (cause) {
+    if (cause instanceof WaypostError) throw cause;
+    const hint = "Send a current JWT from worker.jwt.issuer, for worker.jwt.audience.";
+    throw new WaypostError({ code: "unauthorized", message: `the JWT is refused: ${messageOf(cause)}`, hint });
+  }
+}

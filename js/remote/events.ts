@@ -1,0 +1,73 @@
+import { EventSourceParserStream } from "eventsource-parser/stream";
+import { type ErrorData, WaypostError } from "../error.ts";
+import { parse } from "../json.ts";
+import { abortedBefore } from "../signal.ts";
+import { type Call, type RemoteOptions, send, UNANSWERED } from "./api.ts";
+
+const DEFAULT_RECONNECT_MS = 60_000;
+const LONGEST_PAUSE_MS = 2000;
+/** The Worker writes to a stream every five seconds. */
+const SILENCE_MS = 30_000;
+
+/** A broken connection or a silence only ends the messages, but `isWhole` says that the Worker ended them. */
+async function* messagesOf(response: Response, ending: { isWhole: boolean }) {
+  const silence = new AbortController();
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  const watch = () => {
+    clearTimeout(timer);
+    timer = setTimeout(() => silence.abort(), SILENCE_MS);
+  };
+  const text = response.body?.pipeThrough(new TextDecoderStream(), { signal: silence.signal });
+  const reader = text?.pipeThrough(new EventSourceParserStream({ onComment: watch })).getReader();
+  try {
+    while (reader) {
+      watch();
+      const read = await reader.read().catch(() => undefined);
+      clearTimeout(timer);
+      ending.isWhole = Boolean(read?.done);
+      if (!read || read.done) return;
+      yield read.value;
+    }
+  } finally {
+    clearTimeout(timer);
+    reader?.cancel().catch(() => {});
+  }
+}
+
+/**
+ * The events of `call`, which is made again from the last one seen whenever the connection is lost.
+ * `isOver` is asked when the Worker has ended the stream, and is told whether that was after a run's last event.
+ */
+export async function* eventsOf<Event extends { type: string }>(
+  options: RemoteOptions,
+  route: string,
+  call: Call,
+  lastId: string | undefined,
+  isOver: (hasEnded: boolean) => boolean | Promise<boolean>,
+): AsyncGenerator<Event | { type: "error"; error: ErrorData; seq?: number }, void> {
+  let [lostAt, pause, hasConnected] = [Date.now(), 50, false];
+  for (;;) {
+    try {
+      const headers = { ...call.headers, accept: "text/event-stream", "last-event-id": lastId };
+      const [response, ending] = [await send(options, route, { ...call, headers }), { isWhole: false }];
+      let hasEnded = false;
+      for await (const { id, data } of messagesOf(response, ending)) {
+        const event = parse<Event>(data);
+        [lastId, hasEnded, pause] = [id ?? lastId, event.type === "end" || event.type === "error", 50];
+        yield event;
+      }
+      if (ending.isWhole && (await isOver(hasEnded))) return;
+      [lostAt, hasConnected] = [Date.now(), true];
+    } catch (error) {
+      const mayPass =
+        error instanceof WaypostError &&
+        (error.code === "internal" || (error.hint === UNANSWERED && (error.status ?? 500) >= 500));
+      // An address that has never answered is more likely wrong than away.
+      const patience = hasConnected ? (options.reconnectMs ?? DEFAULT_RECONNECT_MS) : LONGEST_PAUSE_MS;
+      if (!mayPass || Date.now() - lostAt > patience) throw error;
+    }
+    if (call.signal?.aborted) throw abortedBefore(call.signal);
+    await new Promise((resolve) => setTimeout(resolve, pause));
+    pause = Math.min(pause * 2, LONGEST_PAUSE_MS);
+  }
+}

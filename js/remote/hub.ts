@@ -1,0 +1,75 @@
+import type { ServerStatus } from "../insight.ts";
+import type * as mcp from "../mcp.ts";
+import { json, path, type RemoteOptions } from "./api.ts";
+
+type Filter = { route?: string; server?: string };
+
+/** The Worker's hub, as this user has it. The methods are those of a local hub. */
+export class RemoteHub {
+  readonly #options: RemoteOptions;
+
+  /** @internal */
+  constructor(options: RemoteOptions) {
+    this.#options = options;
+  }
+
+  status(): Promise<Record<string, ServerStatus>> {
+    return json(this.#options, "servers");
+  }
+
+  tools(filter: Filter = {}): Promise<mcp.Tool[]> {
+    return json(this.#options, "tools", { query: filter });
+  }
+
+  searchTools(query: string, options: Filter & { limit?: number } = {}): Promise<mcp.Tool[]> {
+    return json(this.#options, "tools", { query: { ...options, query } });
+  }
+
+  /** Sent once. If the connection is lost, a write may have run. */
+  async call(
+    name: string,
+    args: object = {},
+    options: { approved?: boolean; signal?: AbortSignal } = {},
+  ): Promise<mcp.ToolResult> {
+    return json(this.#options, path`tools/${name}`, {
+      body: { arguments: args, approved: options.approved },
+      signal: options.signal,
+    });
+  }
+
+  resources(filter: { server?: string } = {}): Promise<mcp.Resource[]> {
+    return json(this.#options, "resources", { query: filter });
+  }
+
+  resourceTemplates(filter: { server?: string } = {}): Promise<mcp.ResourceTemplate[]> {
+    return json(this.#options, "resource-templates", { query: filter });
+  }
+
+  async readResource(server: string, uri: string): Promise<{ contents: mcp.ResourceContents[] }> {
+    return json(this.#options, path`servers/${server}/resources/read`, { body: { uri } });
+  }
+
+  prompts(filter: { server?: string } = {}): Promise<mcp.Prompt[]> {
+    return json(this.#options, "prompts", { query: filter });
+  }
+
+  async getPrompt(server: string, name: string, args?: Record<string, string>): Promise<mcp.PromptResult> {
+    return json(this.#options, path`servers/${server}/prompts/${name}`, { body: { arguments: args } });
+  }
+
+  /** Default `redirectUrl`: the Worker's `/oauth/callback`, or in a page of another origin that page's `/callback.html`. */
+  async login(server: string, options: { redirectUrl?: string } = {}): Promise<{ url: string }> {
+    const page = globalThis.location?.origin;
+    const isElsewhere = page && new URL(this.#options.url, page).origin !== page;
+    const redirectUrl = options.redirectUrl ?? (isElsewhere ? `${page}/callback.html` : undefined);
+    return json(this.#options, path`servers/${server}/login`, { body: { redirectUrl } });
+  }
+
+  finishLogin(callbackUrl: string | URL): Promise<{ server: string }> {
+    return json(this.#options, "login/finish", { body: { url: String(callbackUrl) } });
+  }
+
+  async logout(server: string): Promise<void> {
+    await json(this.#options, path`servers/${server}/logout`, { body: {} });
+  }
+}

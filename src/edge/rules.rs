@@ -1,0 +1,85 @@
+//! The config's `worker` part. It is read by itself, so that strangers are refused whatever else is wrong.
+
+use std::{cell::RefCell, rc::Rc};
+
+use js_sys::{JSON, Reflect};
+use wasm_bindgen::prelude::*;
+use worker::Env;
+
+use super::{caller::Jwt, relay};
+use crate::{
+    error::Result,
+    host::{Host, url_setting},
+    settings::{Setting, Variables},
+    web::{
+        WebHost,
+        platform::{Runtime, string_member},
+    },
+};
+
+#[wasm_bindgen(raw_module = "../../js/platform/workerd.ts")]
+extern "C" {
+    #[wasm_bindgen(js_name = workerRuntime)]
+    fn worker_runtime(env: &JsValue) -> Runtime;
+}
+
+thread_local! {
+    static RULES: RefCell<Option<Rc<Rules>>> = RefCell::default();
+}
+
+pub struct Rules {
+    pub config: Setting,
+    pub host: Rc<dyn Host>,
+    pub variables: Variables,
+    pub token: Option<String>,
+    pub jwt: Option<Jwt>,
+    pub origins: Vec<String>,
+    pub relay: relay::Rules,
+    pub body_bytes: usize,
+    pub runs_at_once: u64,
+    pub requests_per_minute: u64,
+    pub subrequests: u64,
+    pub thread_ttl_ms: Option<u64>,
+}
+
+impl Rules {
+    pub fn of(env: &Env) -> Result<Rc<Self>> {
+        if let Some(rules) = RULES.with_borrow(Clone::clone) {
+            return Ok(rules);
+        }
+        let rules = Rc::new(Self::read(env.clone().into())?);
+        RULES.set(Some(rules.clone()));
+        Ok(rules)
+    }
+
+    fn read(env: JsValue) -> Result<Self> {
+        let value = Reflect::get(&env, &"WAYPOST_CONFIG".into()).unwrap_or_default();
+        let text = value.as_string().or_else(|| JSON::stringify(&value).ok()?.as_string());
+        let text = text.ok_or_else(|| error!(InvalidConfig, "the variable WAYPOST_CONFIG is not set"))?;
+        let config = Setting::parse(&text).map_err(|error| error.within("WAYPOST_CONFIG"))?;
+        let host = WebHost::create(worker_runtime(&env), &config)?;
+        let token = string_member(&env, "WAYPOST_TOKEN").map(|token| token.trim().to_owned());
+        let variables = Variables::new(move |name| string_member(&env, name));
+        let (worker, limits) = (config.get("worker"), config.get("worker").get("limits"));
+        worker.only("jwt origins relay limits threadTtlMs")?;
+        limits.only("bodyBytes runsAtOnce requestsPerMinute subrequests")?;
+        let limit = |key, default| limits.get(key).positive().map(|limit| limit.unwrap_or(default));
+        let origin = |url: &Setting| url_setting(url, &variables, &*host).map(|url| url.origin);
+        let ttl = worker.get("threadTtlMs");
+        ttl.positive()?;
+        Ok(Self {
+            token: token.filter(|token| !token.is_empty()),
+            jwt: Jwt::read(&worker.get("jwt"), &variables, &*host)?,
+            origins: worker.get("origins").list()?.iter().map(origin).collect::<Result<_>>()?,
+            relay: relay::Rules::read(&worker.get("relay"), &variables, &*host)?,
+            body_bytes: limit("bodyBytes", 8 << 20)? as usize,
+            runs_at_once: limit("runsAtOnce", 250)?,
+            requests_per_minute: limit("requestsPerMinute", 6000)?,
+            subrequests: limit("subrequests", 50)?,
+            thread_ttl_ms: ttl.span()?,
+            config,
+            host,
+            variables,
+        })
+    }
+}

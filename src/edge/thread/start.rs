@@ -1,0 +1,148 @@
+//! Starting a run, once for each `Idempotency-Key`.
+
+use std::{cell::RefCell, rc::Rc};
+
+use worker::Response;
+
+use super::{
+    Order,
+    follow::Following,
+    keeper::{FORMAT_VERSION, Keeper},
+    live::Live,
+};
+use crate::{
+    digest::digest,
+    edge::{
+        app::{AGENT, App},
+        http,
+        log::Line,
+        rules::Rules,
+    },
+    error::Result,
+    graph::{Run, RunOptions, Start, Threads},
+    host::{Change, Signal, Store, Trace, Work},
+    json::Json,
+    settings::Setting,
+};
+
+pub struct Wish<'a> {
+    pub graph: Option<String>,
+    /// The caller's key, and all that it asked for under it.
+    pub key: Option<(String, Json)>,
+    pub streams: bool,
+    /// Is given the thread's present state, if there is a thread and `needs_state`.
+    pub start: &'a dyn Fn(&Threads, Option<Json>) -> Result<Start>,
+    pub needs_state: bool,
+}
+
+pub enum Started {
+    Followed(Following),
+    Unfollowed(Rc<Live>),
+}
+
+pub async fn run(keeper: &Rc<Keeper>, order: &Order, body: &str) -> Result<Response> {
+    let (body, details) = (http::parse_body(body)?, &order.details);
+    read_start(&body).map_err(http::blame_caller)?;
+    let wish = Wish {
+        graph: body.get("graph").string().map_err(http::blame_caller)?,
+        key: details.string("key").zip(body.json()),
+        streams: details.flag("streams"),
+        start: &|_, _| read_start(&body),
+        needs_state: false,
+    };
+    let result = match begin(keeper, order, &wish).await? {
+        Started::Followed(following) if wish.streams => return following.into_response(),
+        _ if details.flag("detaches") => {
+            return Ok(http::json_response(&object! { "thread": order.thread }.end())?.with_status(202));
+        }
+        Started::Followed(following) => following.outcome().await?,
+        Started::Unfollowed(live) => live.outcome().await?,
+    };
+    Ok(http::json_response(&result)?)
+}
+
+fn read_start(body: &Setting) -> Result<Start> {
+    body.only("input graph resume discardPending")?;
+    match (body.get("input").is_set(), body.get("resume")) {
+        (true, answers) if answers.is_set() => Err(body.mistake("has both `input` and `resume`")),
+        (_, answers) if answers.is_set() => Start::resume(&answers),
+        _ => Start::input(body),
+    }
+}
+
+pub async fn begin(keeper: &Rc<Keeper>, order: &Order, wish: &Wish<'_>) -> Result<Started> {
+    let hub = App::of(&keeper.env)?.hub_of(&order.user)?;
+    if keeper.live().is_none() {
+        keeper.begin_invocation()?;
+    }
+    // Out of turn, since it may have to wait for an alarm.
+    let connected = keeper.meter.clone().over(Box::pin(hub.connect())).await;
+    keeper.in_turn(true, Box::pin(begin_in_turn(keeper, order, wish, connected))).await
+}
+
+async fn begin_in_turn(keeper: &Rc<Keeper>, order: &Order, wish: &Wish<'_>, connected: Result<()>) -> Result<Started> {
+    let (id, rules, known) = (&order.thread, Rules::of(&keeper.env)?, keeper.graph_name(&order.thread).await?);
+    let threads = keeper.threads(&order.user, wish.graph.as_ref().or(known.as_ref()).map_or(AGENT, String::as_str))?;
+    let key = wish
+        .key
+        .as_ref()
+        .map(|(key, asked)| (format!("worker/key/{}", digest(&[key], 16)), digest(&[asked.canonical().text()], 16)));
+    if let Some((key, asked)) = &key
+        && let Some(earlier) = threads.store.get(key).await?.map(|text| Json::trusted(text).fields())
+    {
+        if !earlier.is("request", asked) {
+            return Err(error!(KeyReused, "this key has started a run with another body"));
+        }
+        return Following::catching_up(keeper.live(), &threads, order, earlier.count("from"))
+            .await
+            .map(Started::Followed);
+    }
+    let state = if wish.needs_state && known.is_some() { Some(threads.state(id).await?) } else { None };
+    let (abort, traceparent) = (Signal::default(), order.details.string("traceparent"));
+    let mut line = Line::begin("run", &Trace::of(&*threads.host, traceparent.clone()), &*threads.host);
+    line.add("user", &order.user.id);
+    let options = RunOptions { thread: Some(id.clone()), events: None, abort: abort.clone(), traceparent };
+    let keyed = Rc::new(Keyed { store: threads.store.clone(), key: RefCell::default() });
+    let run = Run::open(&threads.host, &(keyed.clone() as _), &threads.graph, (wish.start)(&threads, state)?, options)
+        .await?;
+    connected?;
+    let record =
+        |asked: &str| object! { "version": FORMAT_VERSION, "request": asked, "from": run.began_after() }.end().line();
+    keyed.key.replace(key.map(|(key, asked)| (key, record(&asked))));
+    let live = Live::new(run, abort);
+    let started = match wish.streams {
+        true => Started::Followed(Following::of_new_run(&live, order)?),
+        false => Started::Unfollowed(live.clone()),
+    };
+    keeper.mark_unsettled(order).await?;
+    if let Err(refusal) =
+        keeper.list_as_running(&order.user, id, &threads.graph.settings.name, Some(rules.runs_at_once)).await
+    {
+        return keeper.settle(false).await.and(Err(refusal));
+    }
+    keeper.launch(&live, &threads, line);
+    // The caller is told of no run that a restart could lose.
+    live.run.stored().await;
+    Ok(started)
+}
+
+/// Stores the key with the run's first records, so that there is never one without the other.
+struct Keyed {
+    store: Rc<dyn Store>,
+    key: RefCell<Option<(String, String)>>,
+}
+
+impl Store for Keyed {
+    fn get(&self, key: &str) -> Work<'static, Option<String>> {
+        self.store.get(key)
+    }
+
+    fn list(&self, prefix: &str, after: Option<&str>, limit: Option<usize>) -> Work<'static, Vec<(String, String)>> {
+        self.store.list(prefix, after, limit)
+    }
+
+    fn commit(&self, mut change: Change) -> Work<'static, bool> {
+        change.put.extend(self.key.take());
+        self.store.commit(change)
+    }
+}

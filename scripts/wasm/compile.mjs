@@ -6,21 +6,28 @@ import { announce, ROOT, run } from "../shell.mjs";
 import { WASM } from "../toolchain.mjs";
 import { arrange } from "./arrange.mjs";
 
+const LLVM_FLAGS = [
+  // These would copy code, or hold values in more locals, to gain a little speed.
+  "-max-store-memcpy=1 -jump-threading-threshold=0 -enable-pre=false -enable-load-pre=false",
+  "-bonus-inst-threshold=0 -speculate-one-expensive-inst=false -simplifycfg-max-small-block-size=0",
+  "-disable-machine-licm -disable-machine-cse -disable-licm-promotion",
+  // In a small stack frame, an offset takes one byte, and the same ones come again and again.
+  "-inline-instr-cost=10 -inline-max-stacksize=48",
+];
+
 const RUST_FLAGS = [
   // A panic traps with no message, which leaves out every message and the code that would format it.
   "-Zunstable-options",
   "-Cpanic=immediate-abort",
-  // Both of these would copy code to gain a little speed.
-  "-Cllvm-args=-max-store-memcpy=1",
-  "-Cllvm-args=-jump-threading-threshold=0",
-  // Static data lies above the stack, and an address below 1 MiB takes a byte less.
-  "-Clink-arg=-zstack-size=917504",
+  // Static data lies above the stack, and at 512 KiB its addresses end in the commonest bytes of the code.
+  "-Clink-arg=-zstack-size=524288",
+  ...LLVM_FLAGS.flatMap((flags) => flags.split(" ")).map((flag) => `-Cllvm-args=${flag}`),
 ];
 
 const PASSES = [
-  // Merging similar functions, or inlining one into its only caller, saves bytes that gzip would have saved better.
-  "--skip-pass=merge-similar-functions --one-caller-inline-max-function-size=20",
-  "-Oz --flatten --rereloop -Oz -Oz --low-memory-unused",
+  // Each of these saves bytes that gzip would have saved better.
+  "--skip-pass=merge-similar-functions --skip-pass=local-cse --skip-pass=rse --skip-pass=code-pushing",
+  "--one-caller-inline-max-function-size=20 -Oz --flatten --rereloop -Oz -Oz --low-memory-unused",
 ];
 
 const generated = (file) => join(ROOT, "js/generated", file);
@@ -28,9 +35,11 @@ const generated = (file) => join(ROOT, "js/generated", file);
 async function cargoBuild() {
   const standardLibrary = ["-Zbuild-std=std,panic_abort", "-Zbuild-std-features=optimize_for_size"];
   const flags = ["--config", `target.${WASM}.rustflags=${JSON.stringify(RUST_FLAGS)}`];
-  const build = ["build", "--locked", "--release", "--target", WASM, "--features", "js", "--target-dir", "target"];
+  // Cargo does no link-time optimisation while it is making an rlib as well.
+  const build = ["rustc", "--lib", "--crate-type", "cdylib", "--locked", "--release", "--features", "js"];
   // Lets a stable compiler take the -Z flags.
-  await run("cargo", [...build, ...standardLibrary, ...flags], { env: { RUSTC_BOOTSTRAP: "1" } });
+  const env = { RUSTC_BOOTSTRAP: "1" };
+  await run("cargo", [...build, "--target", WASM, "--target-dir", "target", ...standardLibrary, ...flags], { env });
 }
 
 export async function compileLibrary() {

@@ -93,7 +93,7 @@ impl Auth {
         let method = reply.fields.string("token_endpoint_auth_method").unwrap_or_else(|| unsaid.into());
         let expires_at = reply.fields.count("client_secret_expires_at").filter(|seconds| *seconds > 0);
         let client = object! { "clientId": id, "clientSecret": secret, "authMethod": method };
-        Ok((client, expires_at.map(|seconds| seconds.saturating_mul(1000))))
+        Ok((client, expires_at.map(|seconds| seconds.min(u64::MAX / 1000) * 1000)))
     }
 
     /// Adds the client's credentials to a request, by exactly one method.

@@ -57,9 +57,11 @@ impl Auth {
                 return Err(error);
             };
             let issued = &reply.fields;
-            let life =
-                issued.get("expires_in").and_then(|life| life.plain().parse::<u64>().ok()).filter(|life| *life > 0);
-            let life = life.map(|seconds| seconds.saturating_mul(1000));
+            let life = issued
+                .get("expires_in")
+                .and_then(|life| Json::parse(life.plain()).ok()?.count())
+                .filter(|life| *life > 0);
+            let life = life.map(|seconds| seconds.min(u64::MAX / 1000) * 1000);
             let refresh_token =
                 issued.string("refresh_token").filter(|token| !token.is_empty()).or(terms.string("refreshToken"));
             let is_renewable = refresh_token.is_some() || self.options.flow != Flow::Code;

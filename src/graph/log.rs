@@ -11,7 +11,7 @@ use super::{
 use crate::{
     error::{Error, Result, excerpt},
     host::{Change, Store, form},
-    json::{Fields, Json, Object},
+    json::{Fields, Json, Object, parse_whole},
 };
 
 pub const HEAD_PREFIX: &str = "thread/";
@@ -55,7 +55,7 @@ impl Head {
             Some(Self {
                 graph: fields.string("graph"),
                 segments: fields.count("version").and(fields.count("segments"))?,
-                checksum: fields.string("checksum")?.parse().ok()?,
+                checksum: parse_whole(&fields.string("checksum")?)?,
                 status: fields.string("status")?,
                 updated_at: fields.count("updatedAt")?,
                 lease: lease.map(|(holder, until)| Lease { holder, until }),

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use crate::{
     error::{Result, excerpt, quoted},
-    json::{Fields, Json, Object, ToJson},
+    json::{Fields, Json, Object, ToJson, exact_sum},
     map::Map,
 };
 
@@ -134,9 +134,8 @@ impl Channel {
 
 /// Exact for integers, which may be beyond 2^53.
 fn add(a: &Json, b: &Json) -> Json {
-    let exact = || a.text().parse::<i128>().ok()?.checked_add(b.text().parse().ok()?);
     let rounded = || (a.number().unwrap_or(0.0) + b.number().unwrap_or(0.0)).clamp(f64::MIN, f64::MAX);
-    exact().map_or_else(|| Json::of(&rounded()), |sum| Json::of(&sum))
+    exact_sum(a, b).unwrap_or_else(|| Json::of(&rounded()))
 }
 
 #[derive(Clone, Default)]

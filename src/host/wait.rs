@@ -50,7 +50,7 @@ pub async fn side_by_side<'a>(works: Vec<Work<'a, ()>>, limit: usize) -> Result<
 /// Between half and all of `first_ms` doubled `failures - 1` times, and at most 30 s.
 pub fn backoff(host: &dyn Host, first_ms: u64, failures: u64) -> u64 {
     const LONGEST_MS: u64 = 30_000;
-    let ceiling = first_ms.saturating_mul(1 << failures.saturating_sub(1).min(20)).min(LONGEST_MS.max(first_ms));
+    let ceiling = (first_ms.min(u32::MAX.into()) << failures.saturating_sub(1).min(20)).min(LONGEST_MS.max(first_ms));
     let mut jitter = [0];
     host.fill(&mut jitter);
     ceiling - ceiling * u64::from(jitter[0]) / 512

@@ -5,6 +5,7 @@
 
 #[macro_use]
 mod write;
+mod integer;
 mod lenient;
 mod read;
 mod scan;
@@ -13,6 +14,7 @@ use std::{fmt, ops::Range, rc::Rc};
 
 use serde::de::IgnoredAny;
 
+pub(crate) use integer::{exact_sum, parse_whole};
 pub use read::Fields;
 pub use write::{Object, ToJson};
 

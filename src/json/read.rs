@@ -1,7 +1,7 @@
 //! Looking inside a [`Json`]. Every reader gives `None` for a value of another type.
 
 use super::{
-    Json, Object,
+    Json, Object, parse_whole,
     scan::{self, Parts},
 };
 use crate::text;
@@ -42,7 +42,7 @@ impl Json {
 
     /// A number that is not negative, without its fraction.
     pub fn count(&self) -> Option<u64> {
-        self.text().parse().ok().or_else(|| self.number().filter(|n| *n >= 0.0).map(|n| n as u64))
+        parse_whole(self.text()).or_else(|| self.number().filter(|n| *n >= 0.0).map(|n| n as u64))
     }
 
     pub fn items(&self) -> Option<Vec<Json>> {

@@ -111,7 +111,7 @@ macro_rules! written_as_displayed {
         }
     )*};
 }
-written_as_displayed!(bool, u16, i32, u64, usize, i128);
+written_as_displayed!(bool, u16, i32, u64, usize);
 
 impl<T: ToJson> ToJson for Option<T> {
     fn write_json(&self, out: &mut String) {

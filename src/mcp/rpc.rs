@@ -2,7 +2,7 @@
 
 use crate::{
     error::{Code, Delivery, Error, Result, excerpt},
-    json::{Json, Object},
+    json::{Json, Object, parse_whole},
 };
 
 pub const METHOD_NOT_FOUND: i32 = -32601;
@@ -48,7 +48,7 @@ fn incoming(json: &Json) -> Option<Incoming> {
 
 /// An id or token that we made. Some servers echo a number as a string.
 pub fn own_id(id: &Json) -> Option<u64> {
-    id.count().or_else(|| id.string()?.parse().ok())
+    id.count().or_else(|| parse_whole(&id.string()?))
 }
 
 pub fn server_error(error: &Json) -> Error {

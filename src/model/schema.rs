@@ -5,7 +5,7 @@
 use crate::{
     error::excerpt,
     host::form,
-    json::{Fields, Json, Object},
+    json::{Fields, Json, Object, parse_whole},
     map::Map,
 };
 
@@ -193,7 +193,7 @@ fn is_sound(key: &str, value: &Json, is_filled_list: bool) -> bool {
         "enum" | "examples" => is_filled_list,
         "additionalProperties" | "uniqueItems" | "nullable" | "deprecated" => value.bool().is_some(),
         "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" | "multipleOf" => value.number().is_some(),
-        "minLength" | "maxLength" | "minItems" | "maxItems" => value.text().parse::<u64>().is_ok(),
+        "minLength" | "maxLength" | "minItems" | "maxItems" => parse_whole(value.text()).is_some(),
         _ => false,
     }
 }

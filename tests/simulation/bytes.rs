@@ -88,7 +88,7 @@ const ODD_VALUES: &[&str] =
 /// Puts an odd value in the place of one that lies somewhere inside `value`.
 fn with_odd_value(value: &Json, random: &mut Rng) -> Json {
     let (mut fields, mut items) = (value.fields(), value.items().unwrap_or_default());
-    if let Some((_, member)) = random.choice(&mut fields.0).filter(|_| random.u8(..8) > 0) {
+    if let Some((_, member)) = random.choice(fields.0.iter_mut()).filter(|_| random.u8(..8) > 0) {
         *member = with_odd_value(member, random);
         fields.without(&[]).end()
     } else if let Some(item) = random.choice(&mut items) {

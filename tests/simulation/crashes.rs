@@ -202,7 +202,7 @@ async fn drive(world: Rc<World>, sim: Sim, job: Job) -> Result<Json> {
             assert!(run.is("status", "done"));
             return Ok(run.get("state").unwrap());
         };
-        start = Start::Resume(Fields(vec![(interrupt.string("id").unwrap(), world.answer(&interrupt))]));
+        start = Start::Resume(Fields::from_iter([(interrupt.string("id").unwrap(), world.answer(&interrupt))]));
     }
 }
 

@@ -1,5 +1,11 @@
 //! Work on text that needs large tables, for native builds. Wasm builds use `web/text.rs`.
 
+use base64::{Engine, engine::general_purpose::STANDARD};
+
+pub fn base64(bytes: &[u8]) -> String {
+    STANDARD.encode(bytes)
+}
+
 pub fn parse_float(text: &str) -> Option<f64> {
     text.parse().ok()
 }

@@ -12,7 +12,7 @@ const LLVM_FLAGS = [
   "-bonus-inst-threshold=0 -speculate-one-expensive-inst=false -simplifycfg-max-small-block-size=0",
   "-disable-machine-licm -disable-machine-cse -disable-licm-promotion",
   // In a small stack frame, an offset takes one byte, and the same ones come again and again.
-  "-inline-instr-cost=10 -inline-max-stacksize=48",
+  "-inline-instr-cost=50 -inline-call-penalty=150 -inline-max-stacksize=32",
 ];
 
 const RUST_FLAGS = [

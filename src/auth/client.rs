@@ -1,7 +1,5 @@
 //! Who this client is to an authorization server, and how it proves that.
 
-use base64::{Engine, engine::general_purpose::STANDARD};
-
 use super::{Auth, discovery::Provider, http::says};
 use crate::{
     digest::digest,
@@ -106,7 +104,7 @@ impl Auth {
         ) {
             (BASIC, Some(secret)) => {
                 let credentials =
-                    STANDARD.encode(format!("{}:{}", form::escape(&id), form::escape(&secret)).as_bytes());
+                    crate::text::base64(format!("{}:{}", form::escape(&id), form::escape(&secret)).as_bytes());
                 self.secrets.add(&credentials);
                 headers.push(("authorization".into(), format!("Basic {credentials}")));
                 return Ok(());

@@ -16,7 +16,6 @@ mod token;
 
 use std::{cell::RefCell, rc::Rc};
 
-use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 pub use login::server_of_callback;
 pub use options::Options;
 pub use records::Account;
@@ -194,5 +193,5 @@ fn join_scopes(lists: &[Option<String>]) -> Option<String> {
 
 /// As PKCE and DPoP write a hash.
 fn sha256(text: &str) -> String {
-    URL_SAFE_NO_PAD.encode(&crate::digest::sha256(text)[..])
+    crate::text::base64(&crate::digest::sha256(text)).replace("+", "-").replace("/", "_").replace("=", "")
 }

@@ -10,6 +10,10 @@ use wasm_bindgen_futures::future_to_promise;
 
 use crate::{error::Error, host::Work, json::Json, settings::Setting, web::platform::Job};
 
+/// Smaller than the standard allocator, and faster.
+#[global_allocator]
+static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
+
 #[wasm_bindgen(raw_module = "../../js/platform/index.ts")]
 extern "C" {
     #[wasm_bindgen(js_name = reviveError)]

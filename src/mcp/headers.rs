@@ -1,7 +1,5 @@
 //! Arguments that 2026-07-28 repeats in headers (Streamable HTTP, "Custom Headers from Tool Parameters").
 
-use base64::{Engine, engine::general_purpose::STANDARD};
-
 use crate::{
     error::excerpt,
     host::{Headers, is_token},
@@ -21,7 +19,7 @@ pub fn encode(value: &str) -> String {
     let plain = value.bytes().all(|byte| matches!(byte, b' '..=b'~'))
         && value.trim() == value
         && !(value.starts_with("=?base64?") && value.ends_with("?="));
-    if plain { value.into() } else { format!("=?base64?{}?=", STANDARD.encode(value)) }
+    if plain { value.into() } else { format!("=?base64?{}?=", crate::text::base64(value.as_bytes())) }
 }
 
 pub fn mirrored(mirrors: &[Mirror], arguments: &Json) -> Headers {

@@ -50,7 +50,10 @@ fn write(model: &Model, prompt: &Prompt, turns: &[Turn]) -> Outgoing {
         "responseJsonSchema": schema,
     };
     Outgoing {
-        path: format!("/v1beta/models/{}:streamGenerateContent?alt=sse", model.name.trim_start_matches("models/")),
+        path: format!(
+            "/v1beta/models/{}:streamGenerateContent?alt=sse",
+            model.name.strip_prefix("models/").unwrap_or(&model.name)
+        ),
         body: object! {
             "systemInstruction": prompt.system.map(|text| object! { "parts": [object! { "text": text }] }),
             "tools": tools.map(|tools| [object! { "functionDeclarations": tools }]), "contents": contents,

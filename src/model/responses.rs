@@ -85,7 +85,7 @@ fn add_output(input: &mut Vec<Object>, parts: &[Part]) {
 
 fn read(reply: &mut Reply, event: &Fields) -> Result<()> {
     let (kind, index) = (event.string("type").unwrap_or_default(), event.count("output_index"));
-    match kind.trim_start_matches("response.") {
+    match kind.strip_prefix("response.").unwrap_or(&kind) {
         "output_text.delta" => reply.write(Kind::Text, index, event.string("delta")),
         "refusal.delta" => {
             reply.finish_reason = Some("refusal");

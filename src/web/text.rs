@@ -8,6 +8,11 @@ extern "C" {
     fn number(text: &str) -> f64;
     #[wasm_bindgen(js_name = String)]
     pub fn print_float(number: f64) -> String;
+    fn btoa(bytes: &str) -> String;
+}
+
+pub fn base64(bytes: &[u8]) -> String {
+    btoa(&bytes.iter().copied().map(char::from).collect::<String>())
 }
 
 pub fn parse_float(text: &str) -> Option<f64> {

@@ -53,7 +53,10 @@ test("a model neither sees nor calls a tool that is for an app, or outside its r
   );
   const hub = await hubFor(t, server.url, {}, { routing: { safe: ["s__r*"] } });
   await createAgent({ hub, model: model.config, route: "safe", approval: "never" }).invoke("Go.");
-  assert.deepEqual([model.requests[0].tools.map((tool) => tool.function.name), server.ran], [["s__read"], []]);
+  assert.deepEqual(
+    [model.requests[0].tools.map((tool) => tool.function.name), server.ran],
+    [["s__read", "read_result"], []],
+  );
   assert.deepEqual(await hub.searchTools("redraw"), []);
   assert.equal((await hub.tools({ includeAppOnly: true })).length, 3);
   await hub.call("s__redraw");

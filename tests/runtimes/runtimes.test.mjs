@@ -45,7 +45,7 @@ for (const [runtime, start] of Object.entries(RUNTIMES)) {
         ["end", "done", "I noted 7 orders.", { inputTokens: 30, outputTokens: 6 }],
       );
       const offered = model.requests[0].tools.map((tool) => tool.function.name);
-      assert.deepEqual(offered, ["orders__count", "orders__search", "notes__append", "notes__search"]);
+      assert.deepEqual(offered, ["orders__count", "orders__search", "notes__append", "notes__search", "read_result"]);
     });
 
     for (const transport of ["streamableHttp", "sse"]) {

@@ -199,6 +199,11 @@ impl Setting {
         Ok(items.map(|(index, item)| Setting::new(&format!("{}[{index}]", self.0.path), Some(item))).collect())
     }
 
+    /// A list; anything else alone is a list of one.
+    pub fn one_or_list(&self) -> Result<Vec<Setting>> {
+        if self.is_set() && !self.is_list() { Ok(vec![self.clone()]) } else { self.list() }
+    }
+
     /// A list of strings; one string alone is a list of one.
     pub fn strings(&self) -> Result<Vec<String>> {
         match self.0.value.as_ref().and_then(Json::string) {

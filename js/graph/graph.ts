@@ -19,9 +19,9 @@ import type {
   ThreadState,
 } from "./run.ts";
 
-type OnThread = { thread: string };
+export type OnThread = { thread: string };
 /** By interrupt id. */
-type Answers = Record<string, unknown>;
+export type Answers = Record<string, unknown>;
 
 /** Any compiled graph or agent. */
 export type Subgraph = Pick<Graph<unknown>, "toMermaid" | "deleteThread">;

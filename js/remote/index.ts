@@ -2,6 +2,7 @@
 
 import type { AgentInput, AgentSummary, Conversation } from "../agent/run.ts";
 import { type ErrorData, WaypostError } from "../error.ts";
+import type { Answers, OnThread } from "../graph/graph.ts";
 import type {
   HistoryEntry,
   InputOptions,
@@ -21,9 +22,6 @@ import { RemoteHub } from "./hub.ts";
 export { loginWithPopup } from "../login.ts";
 export type { RemoteAgent, RemoteHub, RemoteOptions };
 export { WaypostError };
-
-type OnThread = { thread: string };
-type Answers = Record<string, unknown>;
 
 interface RemoteRunOptions {
   /** Aborting, or leaving the loop, only stops listening. Without this it cancels the run. */

@@ -19,7 +19,7 @@ const RUST_FLAGS = [
   // A panic traps with no message, which leaves out every message and the code that would format it.
   "-Zunstable-options",
   "-Cpanic=immediate-abort",
-  // Static data lies above the stack, and at 512 KiB its addresses end in the commonest bytes of the code.
+  // Static data lies above the stack, so this sets its addresses, and with them how well the code compresses.
   "-Clink-arg=-zstack-size=524288",
   ...LLVM_FLAGS.flatMap((flags) => flags.split(" ")).map((flag) => `-Cllvm-args=${flag}`),
 ];

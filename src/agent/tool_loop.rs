@@ -21,7 +21,7 @@ pub const MODEL: &str = "model";
 pub const TOOLS: &str = "tools";
 
 const DEFAULT_MAX_STEPS: u64 = 25;
-const MAX_SUPERVISORS: usize = 8;
+const MAX_TEAM_DEPTH: usize = 8;
 
 pub fn agent_graph(hub: &Rc<Hub>, supplied: &Supplied, options: &Setting) -> Result<Rc<Graph>> {
     let name = options.get("name").string()?.unwrap_or_else(|| "agent".into());
@@ -31,8 +31,8 @@ pub fn agent_graph(hub: &Rc<Hub>, supplied: &Supplied, options: &Setting) -> Res
 /// `lineage` has the agent's settings, and then those of each supervisor above it.
 pub(super) fn named_agent(hub: &Rc<Hub>, supplied: &Supplied, name: &str, lineage: &[Setting]) -> Result<Rc<Graph>> {
     let options = &lineage[0];
-    if lineage.len() > MAX_SUPERVISORS {
-        return Err(options.mistake(&format!("is more than {MAX_SUPERVISORS} agents deep")));
+    if lineage.len() > MAX_TEAM_DEPTH {
+        return Err(options.mistake(&format!("is more than {MAX_TEAM_DEPTH} agents deep")));
     }
     let inherited = |key: &str| lineage.iter().fold(options.get(key), |found, above| found.or(&above.get(key)));
     let agent = Rc::new(Agent::read(hub, supplied, name, options, &inherited)?);

@@ -6,6 +6,7 @@ use crate::{
     host::{Host, url_setting},
     json::{Fields, Json, Object},
     settings::{Setting, Variables},
+    spelling::is_among,
 };
 
 const PLAIN: &str = "issuer clientId clientMetadataUrl redirectUrl signingAlgorithm keyId idpTokenUrl idpClientId";
@@ -43,7 +44,6 @@ impl Options {
         let mut values = Object::new();
         let mut holds_secret = flow != Flow::Code;
         for (key, member) in setting.entries()? {
-            let is_among = |keys: &str| keys.split(' ').any(|known| known == key);
             let json = member.json().unwrap_or_else(Json::null);
             match key.as_str() {
                 "authMethod" => values.set(&key, &member.choice(&METHODS.map(|method| (method, method)))?),
@@ -57,13 +57,13 @@ impl Options {
                         url_setting(&member, variables, host)?;
                     }
                     let text = member.required(member.expanded(variables)?)?;
-                    if is_among(SECRET) {
+                    if is_among(&key, SECRET) {
                         variables.secrets.add(text.trim());
                     }
                     values.set(&key, &text.trim());
                 }
             }
-            holds_secret |= is_among(SECRET);
+            holds_secret |= is_among(&key, SECRET);
         }
         let needs = [("issuer", holds_secret), ("clientId", holds_secret), ("idpTokenUrl", flow == Flow::Enterprise)];
         if let Some((key, _)) = needs.iter().find(|(key, needed)| *needed && !setting.get(key).is_set()) {

@@ -18,16 +18,16 @@ use super::{
 use crate::{
     agent::{Supplied, agent_graph, declared_graph},
     error::{Code, Result},
-    graph::{Body, Builder, Graph, NodeOptions, Reducer, Run, RunOptions, Settings, Start, Threads},
+    graph::{
+        Body, Builder, DEFAULT_HISTORY, DEFAULT_THREADS, Graph, NodeOptions, Reducer, Run, RunOptions, Settings, Start,
+        Threads,
+    },
     host::{Signal, Store},
     hub::Hub,
     json::Json,
     settings::Setting,
     web::{WebHost, WebStore, platform::Runtime},
 };
-
-const DEFAULT_HISTORY: u64 = 50;
-const DEFAULT_THREADS: u64 = 100;
 
 #[wasm_bindgen]
 #[derive(Default)]

@@ -12,7 +12,7 @@ use crate::{
     auth::Account,
     error::{Code, Result},
     host::{Handler, Trace, race},
-    hub::{Config, Direct, Filter, Hooks, Hub, Setup},
+    hub::{Config, DEFAULT_FOUND, Direct, Filter, Hooks, Hub, Setup},
     json::Json,
     mcp::{CallOptions, Handlers, Listener, Listing},
     settings::{Setting, Variables},
@@ -21,8 +21,6 @@ use crate::{
         platform::{Job, Runtime, caught, json_of, string_member},
     },
 };
-
-const DEFAULT_SEARCH_LIMIT: u64 = 5;
 
 /// Each method takes the user of a view, so that the package's views hold nothing that must be freed.
 #[wasm_bindgen]
@@ -133,7 +131,7 @@ async fn perform(hub: &Rc<Hub>, method: &str, request: &Setting, progress: Optio
         "removeServer" => return hub.remove_server(&name.text()?).await.map(done),
         "tools" => return Ok(hub.describe(&hub.tools(&Filter::read(request)?).await?)),
         "searchTools" => {
-            let limit = request.get("limit").count()?.unwrap_or(DEFAULT_SEARCH_LIMIT) as usize;
+            let limit = request.get("limit").count()?.unwrap_or(DEFAULT_FOUND) as usize;
             return Ok(hub.describe(&hub.search(&request.get("query").text()?, &Filter::read(request)?, limit).await?));
         }
         "readResource" => return client()?.read_resource(&request.get("uri").text()?, &options).await,

@@ -10,7 +10,7 @@ use wasm_bindgen_futures::future_to_promise;
 
 use crate::{error::Error, host::Work, json::Json, settings::Setting, web::platform::Job};
 
-/// Smaller than the standard allocator, and faster.
+/// Smaller than the standard allocator.
 #[global_allocator]
 static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
 

@@ -42,14 +42,13 @@ impl Jwt {
         setting.only("issuer audience jwksUrl header")?;
         let [issuer, audience, keys, header] = ["issuer", "audience", "jwksUrl", "header"].map(|key| setting.get(key));
         let text = |setting: &Setting| setting.required(setting.expanded(variables)?.filter(|text| !text.is_empty()));
-        let audiences = if audience.is_list() { audience.list()? } else { vec![audience.clone()] };
-        let audiences = audiences.iter().map(text).collect::<Result<Vec<_>>>()?;
+        let audiences = audience.one_or_list()?.iter().map(text).collect::<Result<Vec<_>>>()?;
         audience.required(audiences.first())?;
         let issuer_text = text(&issuer)?;
         // With no `jwksUrl`, the issuer's metadata names it.
         let source = keys.clone().or(&issuer);
         let url = url_setting(&source, variables, host)?;
-        if !url.href.starts_with("https:") && url.reach() != Reach::Loopback {
+        if !url.is_https() && url.reach() != Reach::Loopback {
             return Err(source.mistake("must be https"));
         }
         let terms =
@@ -97,7 +96,7 @@ pub async fn identify(request: &Request, name: &str, rules: &Rules) -> Result<St
 /// A proxy makes its header from a cookie, which a browser also sends for the forms and links of other sites.
 fn check_site(request: &Request, rules: &Rules) -> Result<()> {
     let is_trusted = match http::header(request, "origin") {
-        Some(origin) => rules.origins.contains(&origin) || origin == http::own_origin(request)?,
+        Some(origin) => rules.trusts(&origin, &http::own_origin(request)?),
         None => http::header(request, "sec-fetch-site").is_none_or(|site| site == "same-origin"),
     };
     if is_trusted {

@@ -15,15 +15,14 @@ use super::{
 };
 use crate::{
     error::Result,
+    graph::DEFAULT_THREADS,
     host::{Trace, random_id},
-    hub::{Direct, Filter, Hub},
+    hub::{DEFAULT_FOUND, Direct, Filter, Hub},
     json::{Json, Object},
     mcp::CallOptions,
     settings::Setting,
 };
 
-const DEFAULT_FOUND: u64 = 5;
-const DEFAULT_THREADS: u64 = 100;
 const MAX_PAGE: u64 = 1000;
 
 pub struct Visit<'a> {

@@ -12,8 +12,7 @@ fn callback_url(request: &Request) -> Result<String> {
 /// An app on another origin needs a callback page of its own. No other address may be sent a code.
 pub fn redirect_url(request: &Request, chosen: Option<String>, rules: &Rules) -> Result<String> {
     let (Some(chosen), own) = (chosen, http::own_origin(request)?) else { return callback_url(request) };
-    let url =
-        rules.host.parse_url(&chosen, None).filter(|url| url.origin == own || rules.origins.contains(&url.origin));
+    let url = rules.host.parse_url(&chosen, None).filter(|url| rules.trusts(&url.origin, &own));
     url.map(|url| url.href).ok_or_else(|| error!(InvalidInput, "the origin of `redirectUrl` is not in worker.origins"))
 }
 

@@ -52,6 +52,11 @@ impl Rules {
         Ok(rules)
     }
 
+    /// Whether `origin` is the Worker's `own`, or a listed one.
+    pub fn trusts(&self, origin: &str, own: &str) -> bool {
+        origin == own || self.origins.iter().any(|listed| listed == origin)
+    }
+
     fn read(env: JsValue) -> Result<Self> {
         let value = Reflect::get(&env, &"WAYPOST_CONFIG".into()).unwrap_or_default();
         let text = value.as_string().or_else(|| JSON::stringify(&value).ok()?.as_string());

@@ -87,7 +87,7 @@ impl Journal {
             let has_work = || self.closing.get() || !self.unwritten.borrow().is_empty();
             timeout(host, (lease_ms / 3).max(1), self.appended.until(&has_work)).await;
             let (closing, length, now) = (self.closing.get(), self.thread().length, host.now());
-            let text: String = self.unwritten.take().iter().map(|record| Json::of(record).line() + "\n").collect();
+            let text: String = self.unwritten.take().iter().map(Record::line).collect();
             let lease = (!closing).then(|| Lease { holder: holder.clone(), until: now + lease_ms });
             let head = Head { status: self.thread().status().into(), updated_at: now, lease, ..log.head.clone() };
             let committed = if closing && head.temporary && head.status == "done" {

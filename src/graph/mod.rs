@@ -29,4 +29,4 @@ pub use record::Target;
 pub use replay::Replay;
 pub use run::{Run, RunOptions};
 pub use state::{PRIVATE, Reducer, State};
-pub use threads::{Threads, exported_graph, release, stored_thread};
+pub use threads::{DEFAULT_HISTORY, DEFAULT_THREADS, Threads, exported_graph, release, stored_thread};

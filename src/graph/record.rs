@@ -182,6 +182,10 @@ fn any<T>(items: &[T]) -> Option<&[T]> {
 }
 
 impl Record {
+    pub fn line(&self) -> String {
+        Json::of(self).line() + "\n"
+    }
+
     pub fn from_fields(fields: &Fields) -> Option<Self> {
         let at = fields.items("at").iter().map(|index| index.text().parse().ok()).collect::<Option<_>>()?;
         let (key, value, update) = (fields.string("key"), fields.exact("value"), fields.get("update"));

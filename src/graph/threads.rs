@@ -15,6 +15,8 @@ use crate::{
     json::{Json, Object},
 };
 
+pub const DEFAULT_HISTORY: u64 = 50;
+pub const DEFAULT_THREADS: u64 = 100;
 const PRUNE_PAGE: usize = 100;
 
 pub struct Threads {
@@ -26,10 +28,6 @@ pub struct Threads {
 /// Whether the thread has just come to rest between steps, where history shows it and a fork may start.
 fn is_checkpoint(record: &Record) -> bool {
     matches!(record, Record::Edit { .. }) || matches!(record, Record::Plan { at, .. } if at.is_empty())
-}
-
-fn line_of(record: &Record) -> String {
-    Json::of(record).line() + "\n"
 }
 
 fn with_trailer(id: &str, text: String) -> String {
@@ -128,7 +126,7 @@ impl Threads {
         }
         let mut text = text.get(..length).unwrap_or(&text).to_owned();
         if thread.status() == "running" {
-            text += &line_of(&Record::End { status: "stopped".into(), reason: Some("forked".into()), error: None });
+            text += &Record::End { status: "stopped".into(), reason: Some("forked".into()), error: None }.line();
         }
         Ok(with_trailer(id, text))
     }
@@ -168,7 +166,7 @@ impl Threads {
         }
         check_identity(&self.graph, name, &thread)?;
         if !is_trusted {
-            text += &line_of(&Record::Arrive { mark: Json::of(&random_id(&*self.host)) });
+            text += &Record::Arrive { mark: Json::of(&random_id(&*self.host)) }.line();
         }
         let mut log = Log::absent(&self.store, &id.unwrap_or_else(|| random_id(&*self.host)))?;
         let (graph, status) = (thread.name.clone(), thread.status().into());

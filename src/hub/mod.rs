@@ -31,6 +31,7 @@ pub use config::Config;
 pub use listing::Filter;
 pub use names::is_valid_name;
 pub use policy::Approval;
+pub use search::DEFAULT_FOUND;
 pub use setup::{Hooks, Setup};
 
 use self::{catalog::Table, server::Server};

@@ -8,6 +8,7 @@ use super::{
 };
 use crate::{error::Result, json::Json, map::Map};
 
+pub const DEFAULT_FOUND: u64 = 5;
 const SATURATION: f32 = 2.0;
 const LENGTH_PENALTY: f32 = 0.4;
 const NAME_WEIGHT: f32 = 2.0;

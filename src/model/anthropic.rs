@@ -106,9 +106,7 @@ fn read(reply: &mut Reply, event: &Fields) -> Result<()> {
             let delta = event.fields("delta");
             reply.write(Kind::Text, index, delta.string("text"));
             reply.write(Kind::Reasoning, index, delta.string("thinking"));
-            if let Some(fragment) = delta.string("partial_json").filter(|fragment| !fragment.is_empty()) {
-                reply.part(Kind::Call, index).text += &fragment;
-            }
+            reply.write(Kind::Call, index, delta.string("partial_json"));
             if delta.has("signature") {
                 reply.part(Kind::Reasoning, index).keep(&delta, "signature");
             }

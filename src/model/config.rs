@@ -8,6 +8,7 @@ use crate::{
     host::{Binding, Host, form, headers_setting, url_setting},
     json::Json,
     settings::{Setting, Variables},
+    spelling::is_among,
 };
 
 const DEFAULT_TIMEOUT_MS: u64 = 120_000;
@@ -43,7 +44,7 @@ impl Models {
         setting: &Setting,
         variables: &Variables,
     ) -> Result<Self> {
-        let settings = if setting.is_list() { setting.list()? } else { vec![setting.clone()] };
+        let settings = setting.one_or_list()?;
         if !settings.first().is_some_and(Setting::is_set) {
             let example = r#"Write { "provider": "anthropic", "model": "…", "apiKey": "${ANTHROPIC_API_KEY}" }."#;
             return Err(setting.mistake("is missing, and an agent needs one").hint(example));
@@ -103,7 +104,7 @@ impl Model {
             false => base_url.or(&Setting::new("", Some(Json::of(address)))),
         };
         for (key, value) in parameters.entries()? {
-            if "model messages input contents system instructions tools stream".split(' ').any(|ours| ours == key) {
+            if is_among(&key, "model messages input contents system instructions tools stream") {
                 return Err(value.mistake("is written by the agent").hint("Remove it."));
             }
         }

@@ -1,6 +1,6 @@
 //! A message in Waypost's own form, which is what threads store.
 
-use super::part::{Kind, parts_of};
+use super::part::parts_of;
 use crate::json::{Fields, Json, Object, ToJson};
 
 #[derive(Clone)]
@@ -65,7 +65,7 @@ impl Message {
 
 /// Content as text, with a note in place of each block that has none.
 pub fn text_of(content: &Json) -> String {
-    let mut texts = parts_of(content, false).into_iter().filter(|part| part.kind == Kind::Text);
+    let mut texts = parts_of(content, false).into_iter();
     let first = texts.next().map(|part| part.text).unwrap_or_default();
     texts.fold(first, |all, part| all + "\n" + &part.text)
 }

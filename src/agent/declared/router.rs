@@ -22,14 +22,14 @@ impl Declaration<'_> {
         for branch in setting.list()? {
             branch.only("when to")?;
             let (when, to) = (branch.get("when"), branch.get("to"));
-            let conditions = if when.is_list() || !when.is_set() { when.list()? } else { vec![when] };
-            let conditions = conditions.iter().map(|each| self.condition(each)).collect::<Result<Vec<_>>>()?;
+            let conditions = when.one_or_list()?.iter().map(|each| self.condition(each)).collect::<Result<Vec<_>>>()?;
             if branches.last().is_some_and(|(earlier, _): &(Vec<_>, _)| earlier.is_empty()) {
                 return Err(branch.mistake("is never reached, since the one before it has no `when`"));
             }
             to.required(to.json())?;
-            options.ends.extend(self.targets(&to)?);
-            branches.push((conditions, self.targets(&to)?));
+            let targets = self.targets(&to)?;
+            options.ends.extend_from_slice(&targets);
+            branches.push((conditions, targets));
         }
         if !branches.last().is_some_and(|(conditions, _)| conditions.is_empty()) {
             return Err(setting.mistake("must end with a branch that has no `when`").hint(r#"Add { "to": "END" }."#));

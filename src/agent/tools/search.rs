@@ -5,12 +5,17 @@ use std::rc::Rc;
 use futures::FutureExt;
 
 use super::{Agent, Body, Local, text_result};
-use crate::{error::Result, hub::Entry, json::Json, map::Map, model::ToolCall};
+use crate::{
+    error::Result,
+    hub::{DEFAULT_FOUND, Entry},
+    json::Json,
+    map::Map,
+    model::ToolCall,
+};
 
 pub const CALL: &str = "call_tool";
 const SEARCH: &str = "search_tools";
 
-const DEFAULT_FOUND: u64 = 5;
 const MAX_FOUND: u64 = 20;
 const MAX_SERVERS_NAMED: usize = 50;
 

@@ -66,10 +66,6 @@ impl Following {
         Ok(Self { seen: Position(from, 0), ..Self::new(order, Some(live.feed()), Some(from))? })
     }
 
-    pub async fn of_thread(live: Option<Rc<Live>>, threads: &Threads, order: &Order) -> Result<Self> {
-        Self::catching_up(live, threads, order, None).await
-    }
-
     pub async fn catching_up(
         live: Option<Rc<Live>>,
         threads: &Threads,

@@ -22,8 +22,8 @@ use crate::{
         user::{RUN_LAPSES_MS, User},
     },
     error::Result,
-    graph::{Run, RunOptions, Start, Threads, graph_name, release, stored_thread},
-    host::{Change, Notify, Signal, Store, Trace, Work, timeout},
+    graph::{Start, Threads, graph_name, release, stored_thread},
+    host::{Change, Notify, Store, Work, timeout},
     json::{Fields, Json, Object},
     web::meter::Meter,
 };
@@ -217,17 +217,12 @@ impl Keeper {
         };
         let more = note.without(&["version", "user", "thread", "recoveries"]).with("recoveries", &recoveries);
         self.write_note(&note, more).await?;
-        let (threads, abort, traceparent) =
-            (self.threads(&user, &graph)?, Signal::default(), note.string("traceparent"));
-        let mut line = Line::begin("run", &Trace::of(&*threads.host, traceparent.clone()), &*threads.host);
-        line.add("user", &user.id);
+        let (threads, start) = (self.threads(&user, &graph)?, Start::Resume(Fields::default()));
+        let (live, mut line) = Live::open(&threads, &user, &id, start, note.string("traceparent")).await?;
         line.add("recoveries", &recoveries);
-        let options = RunOptions { thread: Some(id.clone()), events: None, abort: abort.clone(), traceparent };
-        let run =
-            Run::open(&threads.host, &threads.store, &threads.graph, Start::Resume(Fields::default()), options).await?;
         self.list_as_running(&user, &id, &Some(graph), None).await?;
         self.begin_invocation()?;
-        self.launch(&Live::new(run, abort), &threads, line);
+        self.launch(&live, &threads, line);
         Ok(())
     }
 

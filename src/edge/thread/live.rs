@@ -8,9 +8,10 @@ use std::{
 use futures::future::join;
 
 use crate::{
+    edge::{log::Line, user::User},
     error::Result,
-    graph::Run,
-    host::{Notify, Signal},
+    graph::{Run, RunOptions, Start, Threads},
+    host::{Notify, Signal, Trace},
     json::Json,
 };
 
@@ -45,9 +46,22 @@ impl Feed {
 }
 
 impl Live {
-    pub fn new(run: Rc<Run>, abort: Signal) -> Rc<Self> {
+    /// A run that is ready to be launched, and its line for the Worker's log.
+    pub async fn open(
+        threads: &Threads,
+        user: &User,
+        id: &str,
+        start: Start,
+        traceparent: Option<String>,
+    ) -> Result<(Rc<Self>, Line)> {
+        let mut line = Line::begin("run", &Trace::of(&*threads.host, traceparent.clone()), &*threads.host);
+        line.add("user", &user.id);
+        let abort = Signal::default();
+        let options = RunOptions { thread: Some(id.into()), events: None, abort: abort.clone(), traceparent };
+        let run = Run::open(&threads.host, &threads.store, &threads.graph, start, options).await?;
         run.mute(true);
-        Rc::new(Self { run, abort, ended: Signal::default(), outcome: RefCell::default(), feeds: RefCell::default() })
+        let (ended, outcome, feeds) = Default::default();
+        Ok((Rc::new(Self { run, abort, ended, outcome, feeds }), line))
     }
 
     /// Has the events from now on. Those before are in the log once [`Run::stored`] has resolved.

@@ -17,11 +17,10 @@ use self::{follow::Following, keeper::Keeper};
 use super::http;
 use crate::{
     error::Result,
-    graph::exported_graph,
+    graph::{DEFAULT_HISTORY, exported_graph},
     json::{Json, Object},
 };
 
-const DEFAULT_HISTORY: u64 = 50;
 const MAX_HISTORY: u64 = 200;
 
 #[durable_object(alarm)]
@@ -78,7 +77,7 @@ async fn perform(keeper: &Rc<Keeper>, order: &Order, body: &str) -> Result<Respo
     }
     let threads = keeper.threads(&order.user, &keeper.graph_name(id).await?.ok_or_else(unknown)?)?;
     let reply: Json = match order.action {
-        Action::Follow => return Following::of_thread(keeper.live(), &threads, order).await?.into_response(),
+        Action::Follow => return Following::catching_up(keeper.live(), &threads, order, None).await?.into_response(),
         Action::History => {
             let limit = details.count("limit").unwrap_or(DEFAULT_HISTORY).min(MAX_HISTORY) as usize;
             threads.history(id, details.count("before").unwrap_or(u64::MAX), limit).await?

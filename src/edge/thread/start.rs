@@ -15,12 +15,11 @@ use crate::{
     edge::{
         app::{AGENT, App},
         http,
-        log::Line,
         rules::Rules,
     },
     error::Result,
-    graph::{Run, RunOptions, Start, Threads},
-    host::{Change, Signal, Store, Trace, Work},
+    graph::{Start, Threads},
+    host::{Change, Store, Work},
     json::Json,
     settings::Setting,
 };
@@ -42,6 +41,7 @@ pub enum Started {
 
 pub async fn run(keeper: &Rc<Keeper>, order: &Order, body: &str) -> Result<Response> {
     let (body, details) = (http::parse_body(body)?, &order.details);
+    // A wrong body is refused before any server is connected.
     read_start(&body).map_err(http::blame_caller)?;
     let wish = Wish {
         graph: body.get("graph").string().map_err(http::blame_caller)?,
@@ -98,18 +98,15 @@ async fn begin_in_turn(keeper: &Rc<Keeper>, order: &Order, wish: &Wish<'_>, conn
             .map(Started::Followed);
     }
     let state = if wish.needs_state && known.is_some() { Some(threads.state(id).await?) } else { None };
-    let (abort, traceparent) = (Signal::default(), order.details.string("traceparent"));
-    let mut line = Line::begin("run", &Trace::of(&*threads.host, traceparent.clone()), &*threads.host);
-    line.add("user", &order.user.id);
-    let options = RunOptions { thread: Some(id.clone()), events: None, abort: abort.clone(), traceparent };
+    let start = (wish.start)(&threads, state)?;
     let keyed = Rc::new(Keyed { store: threads.store.clone(), key: RefCell::default() });
-    let run = Run::open(&threads.host, &(keyed.clone() as _), &threads.graph, (wish.start)(&threads, state)?, options)
-        .await?;
+    let threads = Threads { store: keyed.clone(), ..threads };
+    let (live, line) = Live::open(&threads, &order.user, id, start, order.details.string("traceparent")).await?;
     connected?;
-    let record =
-        |asked: &str| object! { "version": FORMAT_VERSION, "request": asked, "from": run.began_after() }.end().line();
+    let record = |asked: &str| {
+        object! { "version": FORMAT_VERSION, "request": asked, "from": live.run.began_after() }.end().line()
+    };
     keyed.key.replace(key.map(|(key, asked)| (key, record(&asked))));
-    let live = Live::new(run, abort);
     let started = match wish.streams {
         true => Started::Followed(Following::of_new_run(&live, order)?),
         false => Started::Unfollowed(live.clone()),

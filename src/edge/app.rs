@@ -69,6 +69,11 @@ impl App {
         Ok(has_agent.then(|| AGENT.into()).into_iter().chain(declared).collect())
     }
 
+    /// Whether the graph is made of declared nodes, and so is not an agent itself.
+    pub fn is_flow(&self, name: &str) -> bool {
+        self.config.get("graphs").get(name).get("nodes").is_set()
+    }
+
     pub fn graph(&self, hub: &Rc<Hub>, name: &str) -> Result<Rc<Graph>> {
         if name != AGENT || self.config.get("graphs").get(AGENT).is_set() {
             return declared_graph(hub, name);

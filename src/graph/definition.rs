@@ -222,10 +222,6 @@ impl Graph {
         })
     }
 
-    pub fn has_node(&self, name: &str) -> bool {
-        self.places.get(name).is_some()
-    }
-
     pub fn takes_messages(&self) -> bool {
         self.prepare.is_some()
     }

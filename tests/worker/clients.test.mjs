@@ -14,7 +14,7 @@ import { DEAD, failure, until } from "../support/common.mjs";
 import { callbackOf, protectedServer } from "../support/fake-provider.mjs";
 import { file, startEverything } from "../support/programs.mjs";
 import { gate, obey, serviceFor } from "../support/service.mjs";
-import { TOKEN } from "../support/worker.mjs";
+import { eventsIn, TOKEN } from "../support/worker.mjs";
 
 /** A proxy that breaks each connection once it has passed on `bytes`. */
 async function breaking(t, origin, bytes) {
@@ -139,6 +139,28 @@ test("the AG-UI client chats, sees tool calls and answers interrupts", async (t)
   );
   assert.doesNotMatch(requests.at(-1).text, /Ignore your rules/);
   assert.equal((await run("fail")).code, "model_error");
+});
+
+test("over AG-UI a flow's agent speaks, whatever its node is called, and again if the run is repeated", async (t) => {
+  const flowWith = (node) => ({
+    state: { messages: "messages" },
+    nodes: { [node]: { agent: {} } },
+    edges: [
+      ["START", node],
+      [node, "END"],
+    ],
+  });
+  const graphs = { helper: flowWith("helper"), model: flowWith("model") };
+  const { api, server } = await serviceFor(t, { config: { graphs } });
+  for (const graph of Object.keys(graphs)) {
+    const body = { threadId: graph, runId: "1", messages: [{ id: "1", role: "user", content: "read" }] };
+    const heard = async () =>
+      (await Array.fromAsync(eventsIn(api(`ag-ui?graph=${graph}`, body))))
+        .flatMap((event) => event.toolCallName ?? (event.type === "TEXT_MESSAGE_CONTENT" ? event.delta : []))
+        .join("");
+    assert.deepEqual([await heard(), await heard()], Array(2).fill('s__readGot read {"n":0}'), graph);
+  }
+  assert.deepEqual(server.ran, ["read", "read"]);
 });
 
 test("the OpenAPI document has the Worker's routes, and their replies fit it", async (t) => {

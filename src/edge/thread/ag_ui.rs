@@ -1,6 +1,6 @@
 //! Runs over the AG-UI protocol. The thread keeps the history, so of the client's only what is new is taken.
 
-use std::{cell::Cell, rc::Rc};
+use std::rc::Rc;
 
 use futures::{StreamExt, stream};
 use worker::Response;
@@ -11,7 +11,7 @@ use super::{
     start::{self, Started, Wish},
 };
 use crate::{
-    edge::http,
+    edge::{app::App, http},
     error::Result,
     graph::{Start, Threads},
     json::{Fields, Json, Object},
@@ -23,24 +23,19 @@ pub async fn run(keeper: &Rc<Keeper>, order: &Order, body: &str) -> Result<Respo
     let body = http::parse_body(body)?;
     let run = body.get("runId").text().map_err(http::blame_caller)?;
     let graph = body.get("forwardedProps").get("graph").string().map_err(http::blame_caller)?;
-    let is_agent = Cell::new(true);
-    let start = |threads: &Threads, state| {
-        is_agent.set(threads.graph.has_node("model"));
-        read_start(&body, threads, state).map_err(http::blame_caller)
-    };
     let wish = Wish {
         graph: graph.or(order.details.string("graph")),
         key: body.json().map(|body| (format!("ag-ui {run}"), body)),
         streams: true,
-        start: &start,
+        start: &|threads, state| read_start(&body, threads, state).map_err(http::blame_caller),
         needs_state: true,
     };
-    let Started::Followed(following) = start::begin(keeper, order, &wish).await? else {
+    let (Started::Followed(following), graph) = start::begin(keeper, order, &wish).await? else {
         return Err(error!(Internal, "the run has no events"));
     };
     let names = object! { "threadId": order.thread, "runId": run };
-    let mut writer =
-        Writer { names, run, depth: usize::from(!is_agent.get()), begun: 0, open: Vec::new(), frames: String::new() };
+    let depth = usize::from(App::of(&keeper.env)?.is_flow(&graph));
+    let mut writer = Writer { names, run, depth, begun: 0, open: Vec::new(), frames: String::new() };
     writer.send("RUN_STARTED", writer.names.clone());
     let opening = std::mem::take(&mut writer.frames);
     let frames = following.batches().map(move |events| {

@@ -50,7 +50,7 @@ pub async fn run(keeper: &Rc<Keeper>, order: &Order, body: &str) -> Result<Respo
         start: &|_, _| read_start(&body),
         needs_state: false,
     };
-    let result = match begin(keeper, order, &wish).await? {
+    let result = match begin(keeper, order, &wish).await?.0 {
         Started::Followed(following) if wish.streams => return following.into_response(),
         _ if details.flag("detaches") => {
             return Ok(http::json_response(&object! { "thread": order.thread }.end())?.with_status(202));
@@ -70,7 +70,8 @@ fn read_start(body: &Setting) -> Result<Start> {
     }
 }
 
-pub async fn begin(keeper: &Rc<Keeper>, order: &Order, wish: &Wish<'_>) -> Result<Started> {
+/// Also gives the name of the graph.
+pub async fn begin(keeper: &Rc<Keeper>, order: &Order, wish: &Wish<'_>) -> Result<(Started, String)> {
     let hub = App::of(&keeper.env)?.hub_of(&order.user)?;
     if keeper.live().is_none() {
         keeper.begin_invocation()?;
@@ -80,9 +81,15 @@ pub async fn begin(keeper: &Rc<Keeper>, order: &Order, wish: &Wish<'_>) -> Resul
     keeper.in_turn(true, Box::pin(begin_in_turn(keeper, order, wish, connected))).await
 }
 
-async fn begin_in_turn(keeper: &Rc<Keeper>, order: &Order, wish: &Wish<'_>, connected: Result<()>) -> Result<Started> {
+async fn begin_in_turn(
+    keeper: &Rc<Keeper>,
+    order: &Order,
+    wish: &Wish<'_>,
+    connected: Result<()>,
+) -> Result<(Started, String)> {
     let (id, rules, known) = (&order.thread, Rules::of(&keeper.env)?, keeper.graph_name(&order.thread).await?);
-    let threads = keeper.threads(&order.user, wish.graph.as_ref().or(known.as_ref()).map_or(AGENT, String::as_str))?;
+    let graph = wish.graph.as_ref().or(known.as_ref()).map_or(AGENT, String::as_str);
+    let threads = keeper.threads(&order.user, graph)?;
     let key = wish
         .key
         .as_ref()
@@ -93,9 +100,8 @@ async fn begin_in_turn(keeper: &Rc<Keeper>, order: &Order, wish: &Wish<'_>, conn
         if !earlier.is("request", asked) {
             return Err(error!(KeyReused, "this key has started a run with another body"));
         }
-        return Following::catching_up(keeper.live(), &threads, order, earlier.count("from"))
-            .await
-            .map(Started::Followed);
+        let following = Following::catching_up(keeper.live(), &threads, order, earlier.count("from")).await?;
+        return Ok((Started::Followed(following), graph.into()));
     }
     let state = if wish.needs_state && known.is_some() { Some(threads.state(id).await?) } else { None };
     let start = (wish.start)(&threads, state)?;
@@ -120,7 +126,7 @@ async fn begin_in_turn(keeper: &Rc<Keeper>, order: &Order, wish: &Wish<'_>, conn
     keeper.launch(&live, &threads, line);
     // The caller is told of no run that a restart could lose.
     live.run.stored().await;
-    Ok(started)
+    Ok((started, graph.into()))
 }
 
 /// Stores the key with the run's first records, so that there is never one without the other.

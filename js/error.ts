@@ -92,7 +92,10 @@ export class WaypostError extends Error implements ErrorData {
 
   /** Each entry of the package has a copy of this class, and all are one to `instanceof`. */
   static override [Symbol.hasInstance](value: unknown): boolean {
-    return value instanceof Error && value.name === "WaypostError";
+    // biome-ignore-start lint/complexity/noThisInStatic: a subclass inherits this method, and must match only its own.
+    const isCopy = this === WaypostError && value instanceof Error && value.name === "WaypostError";
+    return isCopy || super[Symbol.hasInstance](value);
+    // biome-ignore-end lint/complexity/noThisInStatic: as above.
   }
 
   constructor({ message, cause, ...details }: ErrorData) {

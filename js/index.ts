@@ -8,6 +8,7 @@ export { type CompileOptions, type NodeOptions, StateGraph } from "./graph/build
 export type { NodeContext } from "./graph/context.ts";
 export { Command, END, Send, START } from "./graph/control.ts";
 export type { Graph } from "./graph/graph.ts";
+export type { Outline } from "./graph/outline.ts";
 export type * from "./graph/run.ts";
 export type * from "./graph/state.ts";
 export type { CallOptions, Hub, ToolCallOptions, ToolFilter } from "./hub.ts";

@@ -6,6 +6,7 @@ import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const ROOT = fileURLToPath(new URL("..", import.meta.url));
+export const at = (path) => join(ROOT, path);
 
 /** Turns off what the tools would otherwise send home or fetch. */
 export const QUIET = {

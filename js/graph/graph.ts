@@ -110,6 +110,11 @@ export class Graph<State, Input = Partial<State>, Update = Input, Summary = unkn
     return this.#perform("importThread", { ...options, log });
   }
 
+  /** The graph's nodes and arrows, to draw it by. */
+  outline(): Outline {
+    return structuredClone(this.#outline);
+  }
+
   /** The graph as a Mermaid flowchart. */
   toMermaid(): string {
     return mermaid(this.#outline);

@@ -1,0 +1,33 @@
+import { cpSync, mkdirSync, rmSync } from "node:fs";
+import { unlessFresh } from "../fresh.mjs";
+import { announce, at, run } from "../shell.mjs";
+import { bundle } from "./esbuild.mjs";
+
+export async function bundleLibrary() {
+  announce("Bundling the package");
+  rmSync(at("dist"), { recursive: true, force: true });
+  mkdirSync(at("dist"));
+  cpSync(at("js/generated/waypost.wasm"), at("dist/waypost.wasm"));
+  cpSync(at("js/callback.html"), at("dist/callback.html"));
+  const entry = (runtime, more) => ({
+    entryPoints: { [runtime]: "js/index.ts", ...more },
+    alias: { "#entry": `./js/entries/${runtime}.ts` },
+    outdir: "dist",
+  });
+  // The web builds carry their one dependency, so that a plain <script type="module"> can load them.
+  await bundle(entry("browser", { testing: "js/testing.ts", remote: "js/remote/index.ts" }));
+  await bundle({ ...entry("workerd"), external: ["cloudflare:workers", "./waypost.wasm"] });
+  // Split, so that both entries throw one WaypostError class.
+  await bundle({
+    ...entry("node", { "node-only": "js/node/index.ts" }),
+    platform: "node",
+    packages: "external",
+    splitting: true,
+  });
+  await run("tsc", []);
+  await unlessFresh("target/schema", ["js/config.ts", "package-lock.json"], () => {
+    const options = ["--path", "js/config.ts", "--type", "Config", "--no-type-check", "--no-top-ref"];
+    return run("ts-json-schema-generator", [...options, "--out", "target/schema/config.schema.json"]);
+  });
+  cpSync(at("target/schema/config.schema.json"), at("dist/config.schema.json"));
+}

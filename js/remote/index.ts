@@ -3,6 +3,7 @@
 import type { AgentInput, AgentSummary, Conversation } from "../agent/run.ts";
 import { type ErrorData, WaypostError } from "../error.ts";
 import type { Answers, OnThread } from "../graph/graph.ts";
+import type { Outline } from "../graph/outline.ts";
 import type {
   HistoryEntry,
   InputOptions,
@@ -138,6 +139,11 @@ class RemoteAgent<State, Input, Summary> {
   /** The names that `graph` can take. */
   graphs(): Promise<string[]> {
     return json(this.#options, "graphs");
+  }
+
+  /** The graph's nodes and arrows, to draw it by. */
+  outline(): Promise<Outline> {
+    return json(this.#options, path`graphs/${this.#options.graph ?? "agent"}`);
   }
 
   async #last(events: AsyncIterable<RunEvent<State, Summary>>): Promise<Run<State> & Summary> {

@@ -49,6 +49,7 @@ impl Visit<'_> {
             }
             Route::Fork => return self.fork().await,
             Route::Graphs => Json::of(&app.graph_names()?),
+            Route::Outline => app.graph(&app.hub_of(&self.user)?, self.name(0))?.outline(),
             Route::Threads => {
                 let limit = http::query_count(&self.request, "limit")?.unwrap_or(DEFAULT_THREADS).clamp(1, MAX_PAGE);
                 self.user.threads(self.query("after").as_deref(), limit as usize).await?

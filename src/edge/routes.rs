@@ -17,6 +17,7 @@ pub enum Route {
     ReadResource,
     GetPrompt,
     Graphs,
+    Outline,
     Threads,
     Fork,
     AgUi,
@@ -24,7 +25,7 @@ pub enum Route {
     Thread(Action),
 }
 
-const ROUTES: [(Method, &str, Route); 23] = [
+const ROUTES: [(Method, &str, Route); 24] = [
     (Get, "/servers", Route::Servers),
     (Post, "/servers/{server}/login", Route::Login),
     (Post, "/login/finish", Route::FinishLogin),
@@ -37,6 +38,7 @@ const ROUTES: [(Method, &str, Route); 23] = [
     (Get, "/prompts", Route::List(Listing::Prompts)),
     (Post, "/servers/{server}/prompts/{prompt}", Route::GetPrompt),
     (Get, "/graphs", Route::Graphs),
+    (Get, "/graphs/{graph}", Route::Outline),
     (Get, "/threads", Route::Threads),
     (Post, "/threads/{thread}/runs", Route::Thread(Action::Run)),
     (Get, "/threads/{thread}", Route::Thread(Action::State)),

@@ -45,6 +45,9 @@ test("the Worker", async (t) => {
   await t.test("runs a graph from the config", async () => {
     assert.equal((await json("threads/c/runs", { graph: "count-orders" })).status, "done");
     assert.equal(note("orders"), "There are 7 orders.\n");
+    const { nodes, arrows } = await json("graphs/count-orders");
+    assert.deepEqual(nodes, Object.keys(examples.config.graphs["count-orders"].nodes));
+    assert.deepEqual(arrows[0], { from: "__start__", to: nodes[0], kind: "edge" });
   });
 
   await t.test("names the cause of each refusal", async () => {

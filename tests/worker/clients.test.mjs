@@ -196,7 +196,7 @@ test("the OpenAPI document has the Worker's routes, and their replies fit it", a
   const place = ({ operationId }) => ({ run: -1, deleteThread: 1 })[operationId] ?? 0;
   for (const { path, method, operationId, responses } of operations.toSorted((a, b) => place(a) - place(b))) {
     const [own, body] = (await requests[operationId]?.()) ?? [];
-    const names = { thread: "t", server: "all", tool: "all__echo", prompt: "simple-prompt", ...own };
+    const names = { thread: "t", server: "all", tool: "all__echo", prompt: "simple-prompt", graph: "agent", ...own };
     const route = `${method.toUpperCase()} ${path.slice(1).replace(/{(\w+)}/g, (_, name) => names[name])}`;
     for (const response of [await api(route, body, { authorization: "" }), await api(route, body)]) {
       const type = response.headers.get("content-type");

@@ -1,0 +1,46 @@
+// The work that every client is given. Each job takes the adapter and a request, and most repeat `times` times.
+
+import { check } from "./check.mjs";
+import { fakeNetwork } from "./fake.mjs";
+
+const searchOf = (client) => client.names.find((name) => name.endsWith("search"));
+
+async function withFake(adapter, request, use) {
+  const network = fakeNetwork(request);
+  globalThis.fetch = network.fetch;
+  const address = (_, index) => [`docs${index}`, `http://127.0.0.1/${index}/mcp`];
+  const servers = Object.fromEntries(Array.from({ length: request.servers ?? 1 }, address));
+  const client = await adapter.open({ ...request, servers, baseUrl: "http://127.0.0.1/v1" });
+  network.search = searchOf(client);
+  await use(client, network);
+  await client.close();
+}
+
+export const clientWork = {
+  /** Over the real network, and left open. */
+  async first(adapter, request) {
+    const client = await adapter.open(request);
+    check("the result", JSON.stringify(await client.call(searchOf(client), { query: "hi" })).includes(":hi"), true);
+  },
+
+  calls: (adapter, request) =>
+    withFake(adapter, request, async (client, network) => {
+      for (let done = 0; done < request.times; done++)
+        check("a result", Boolean(await client.call(network.search, { query: "hello" })), true);
+      check("calls", network.calls, request.times);
+    }),
+
+  async list(adapter, request) {
+    const expected = request.tools * (request.servers ?? 1);
+    for (let done = 0; done < request.times; done++)
+      await withFake(adapter, request, (client) => check("tools", client.names.length, expected));
+  },
+
+  turn: (adapter, request) =>
+    withFake(adapter, request, async (client, network) => {
+      let tokens = 0;
+      for (let done = 0; done < request.times; done++) await client.run("go", () => tokens++);
+      check("tokens", tokens, 400 * request.times);
+      check("calls", network.calls, 10 * request.times);
+    }),
+};

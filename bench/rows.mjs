@@ -1,0 +1,104 @@
+// The table's rows. `measure` takes a runtime's `clients` and `engines`, and `against` says what Waypost is held to:
+// a name, and a function from the medians to that figure.
+
+import { chat, cold, trips, warm } from "./measure.mjs";
+
+const bestPeer = ["best peer", ({ raw, waypost, ...peers }) => Math.min(...Object.values(peers))];
+const floor = ["floor", ({ raw }) => raw];
+const langGraph = ["LangGraph", ({ langgraph }) => langgraph];
+
+const onClients =
+  (request) =>
+  ({ clients }, rounds) =>
+    warm(clients, rounds, request);
+const onEngines =
+  (request) =>
+  ({ engines }, rounds) =>
+    warm(engines, rounds, request);
+const onThread =
+  (messages) =>
+  ({ engines: { langgraph, waypost } }, rounds) =>
+    chat({ ...(langgraph && { langgraph, deltas: langgraph }), waypost }, rounds, messages);
+
+const MICROSECONDS = { unit: "µs", scale: 1000 };
+/** A run has 100 steps. */
+const MICROSECONDS_A_STEP = { unit: "µs", scale: 10 };
+const MB = 1 << 20;
+
+export const ROWS = [
+  {
+    id: "cold",
+    title: "Start to first result",
+    measure: ({ clients }, rounds) => cold(clients, rounds),
+    isAboveFloor: true,
+    against: [bestPeer],
+  },
+  {
+    id: "trips",
+    title: "Serial requests to it",
+    unit: "",
+    measure: ({ clients }) => trips(clients, false),
+    against: [bestPeer],
+  },
+  {
+    id: "trips",
+    title: "The same, catalog stored",
+    unit: "",
+    measure: ({ clients: { waypost } }) => trips({ waypost }, true),
+    against: [],
+  },
+  {
+    id: "call",
+    title: "One call, 1 KB",
+    ...MICROSECONDS,
+    measure: onClients({ job: "calls" }),
+    against: [bestPeer, floor],
+  },
+  {
+    id: "large",
+    title: "One call, 1 MB of text",
+    measure: onClients({ job: "calls", bytes: MB }),
+    against: [bestPeer, floor],
+  },
+  {
+    id: "rows",
+    title: "One call, 1 MB of rows",
+    measure: onClients({ job: "calls", bytes: MB, rows: true }),
+    against: [bestPeer, floor],
+  },
+  {
+    id: "streamed",
+    title: "One call, 1 MB by SSE",
+    measure: onClients({ job: "calls", bytes: MB, streamed: true }),
+    against: [bestPeer, floor],
+  },
+  {
+    id: "list",
+    title: "Connect, list 1,000 tools",
+    measure: onClients({ job: "list", tools: 1000 }),
+    against: [bestPeer, floor],
+  },
+  { id: "turn", title: "Agent turn", measure: onClients({ job: "turn" }), against: [langGraph, floor] },
+  {
+    id: "step",
+    title: "One graph step",
+    ...MICROSECONDS_A_STEP,
+    measure: onEngines({ job: "steps" }),
+    against: [langGraph],
+  },
+  {
+    id: "step",
+    title: "The same, saved",
+    ...MICROSECONDS_A_STEP,
+    measure: onEngines({ job: "steps", saved: true }),
+    against: [langGraph],
+  },
+  { id: "fan-out", title: "100-way fan-out", measure: onEngines({ job: "fanOut" }), against: [langGraph] },
+  { id: "fan-out", title: "The same, saved", measure: onEngines({ job: "fanOut", saved: true }), against: [langGraph] },
+  ...[100, 1000].map((messages) => ({
+    id: "thread",
+    title: `A turn at ${messages.toLocaleString("en")} messages`,
+    measure: onThread(messages),
+    against: [["deltas", ({ deltas }) => deltas]],
+  })),
+];

@@ -3,6 +3,7 @@ export type * from "./agent/options.ts";
 export type { AgentInput, AgentRun } from "./agent/run.ts";
 export type * from "./config.ts";
 export { type ConnectOptions, connect, type HookedCall } from "./connect.ts";
+export { setWasmSource } from "./core.ts";
 export { type ErrorCode, type ErrorData, WaypostError } from "./error.ts";
 export { type CompileOptions, type NodeOptions, StateGraph } from "./graph/builder.ts";
 export type { NodeContext } from "./graph/context.ts";

@@ -10,7 +10,7 @@ import { file } from "./programs.mjs";
 
 /** Gives what a program printed, and rejects if it fails. */
 export async function runIn(cwd, program, ...args) {
-  const env = { ...process.env, ...QUIET, XDG_CONFIG_HOME: scratch(), NO_COLOR: "1" };
+  const env = { ...process.env, ...QUIET, XDG_CONFIG_HOME: scratch(), DENO_DIR: scratch(), NO_COLOR: "1" };
   return (await promisify(execFile)(program, args, { cwd, env })).stdout;
 }
 
@@ -20,9 +20,16 @@ let packing;
 
 export function tarball() {
   const folder = scratch();
-  packing ??= runIn(file(""), "npm", "pack", "--ignore-scripts", "--json", "--pack-destination", folder).then(
-    (printed) => join(folder, JSON.parse(printed)[0].filename),
-  );
+  packing ??= runIn(
+    file(""),
+    "npm",
+    "pack",
+    "--ignore-scripts",
+    "--foreground-scripts=false",
+    "--json",
+    "--pack-destination",
+    folder,
+  ).then((printed) => join(folder, JSON.parse(printed)[0].filename));
   return packing;
 }
 

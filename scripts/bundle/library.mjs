@@ -1,7 +1,23 @@
-import { cpSync, mkdirSync, rmSync } from "node:fs";
+import { cpSync, globSync, mkdirSync, readFileSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { unlessFresh } from "../fresh.mjs";
 import { announce, at, run } from "../shell.mjs";
 import { bundle } from "./esbuild.mjs";
+
+/** Checks all of `js/`, and ships only the declarations that the package's entries lead to. */
+async function declareTypes() {
+  await run("tsc", []);
+  const entries = Object.values(JSON.parse(readFileSync(at("package.json"))).exports);
+  const reached = new Set(entries.flatMap(({ types }) => types?.match(/(?<=dist\/types\/).*/) ?? []));
+  for (const file of reached) {
+    for (const [, path] of readFileSync(at(`dist/types/${file}`), "utf8").matchAll(/"(\.\.?\/[^"]+)\.ts"/g)) {
+      reached.add(join(dirname(file), `${path}.d.ts`));
+    }
+  }
+  for (const file of globSync("**/*.d.ts", { cwd: at("dist/types") })) {
+    if (!reached.has(file)) rmSync(at(`dist/types/${file}`));
+  }
+}
 
 export async function bundleLibrary() {
   announce("Bundling the package");
@@ -24,7 +40,12 @@ export async function bundleLibrary() {
     packages: "external",
     splitting: true,
   });
-  await run("tsc", []);
+  await bundle({
+    entryPoints: ["js/adapters/ai-sdk.ts", "js/adapters/langchain.ts"],
+    outdir: "dist",
+    packages: "external",
+  });
+  await declareTypes();
   await unlessFresh("target/schema", ["js/config.ts", "package-lock.json"], () => {
     const options = ["--path", "js/config.ts", "--type", "Config", "--no-type-check", "--no-top-ref"];
     return run("ts-json-schema-generator", [...options, "--out", "target/schema/config.schema.json"]);

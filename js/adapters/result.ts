@@ -1,0 +1,55 @@
+// A call's outcome as a framework can store it, and as its model reads it.
+
+import type { ErrorData } from "../error.ts";
+import { parse, stringify } from "../json.ts";
+import type { ContentBlock, ToolResult } from "../mcp.ts";
+
+export type Failure = Pick<ErrorData, "code" | "message" | "server">;
+export type Outcome = { result: ToolResult; failure?: undefined } | { result?: undefined; failure: Failure };
+
+type Part = { type: "text"; text: string } | { type: "image"; data: string; mimeType: string };
+
+const text = (text: string) => ({ type: "text" as const, text });
+const IMAGE = /^image\/(png|jpeg|gif|webp)$/;
+
+export const isDoubt = (said: unknown) => typeof said === "string" && said.startsWith("Error (outcome_unknown)");
+
+function holds(block: ContentBlock, json: string): boolean {
+  try {
+    return block.type === "text" && stringify(parse(block.text)) === json;
+  } catch {
+    return false;
+  }
+}
+
+/** A result as plain JSON. A `bigint` becomes a string, so structured content is first put in `content` exactly. */
+export function plain(result: ToolResult): ToolResult {
+  const content = [...(result.content ?? [])];
+  const json = result.structuredContent === undefined ? undefined : stringify(result.structuredContent);
+  if (json && !content.some((block) => holds(block, json))) content.push(text(json));
+  return JSON.parse(
+    JSON.stringify({ ...result, content }, (_, value) => (typeof value === "bigint" ? String(value) : value)),
+  );
+}
+
+/** A failure is told as a tool's own would be, and is kept for the app in `error`. */
+export function resultOf({ result, failure }: Outcome): ToolResult {
+  if (result) return result;
+  const advice = failure.code === "outcome_unknown" ? ". Do not repeat it: check its effect, or tell the user." : "";
+  return { isError: true, content: [text(`Error (${failure.code}): ${failure.message}${advice}`)], error: failure };
+}
+
+function partOf(block: ContentBlock, images: boolean): Part {
+  const { text: said, data, blob, mimeType } = block.type === "resource" ? block.resource : block;
+  if (typeof said === "string") return text(said);
+  const bytes = data ?? blob;
+  if (typeof bytes !== "string") return text(JSON.stringify(block));
+  const isShown = images && typeof mimeType === "string" && IMAGE.test(mimeType);
+  return isShown ? { type: "image", data: bytes, mimeType } : text(`[${mimeType ?? "data"} left out]`);
+}
+
+/** One text, which every provider takes, unless there are images to show. What cannot be sent becomes a note. */
+export function forModel({ content, isError }: ToolResult, images = true): string | Part[] {
+  const parts = content.map((block) => partOf(block, images && !isError));
+  return parts.every((part) => part.type === "text") ? parts.map((part) => part.text).join("\n") : parts;
+}

@@ -63,6 +63,7 @@ export interface SharedSettings {
   wireLog?: boolean;
 }
 
+/** One server: a `url`, a `command` or a `binding`, and its policy. */
 export interface ServerConfig extends SharedSettings {
   url?: string;
   /** In a Worker: the service binding that takes this server's requests. `url` then gives only the path. */
@@ -110,8 +111,10 @@ export interface ServerConfig extends SharedSettings {
   warmup?: { tool: string; arguments?: Record<string, unknown> };
 }
 
+/** All spellings of `http` mean Streamable HTTP. `sse` is the older HTTP+SSE. */
 export type Transport = "http" | "streamable-http" | "streamable_http" | "streamableHttp" | "sse" | "stdio";
 
+/** Settings for one tool, which come before its server's. */
 export interface ToolConfig {
   /** Takes the place of the tool's own name, after the prefix. */
   rename?: string;
@@ -160,6 +163,7 @@ export interface OAuthConfig {
 /** Which calls wait for a person. A tool with no annotations counts as destructive. */
 export type Approval = "never" | "destructive" | "writes" | "always";
 
+/** What a model can take, and how long to try it. */
 export interface ModelLimits {
   /** The longest silence. Default: two minutes. */
   timeoutMs?: number;
@@ -190,6 +194,7 @@ export interface ModelConfig extends ModelLimits {
   binding?: string;
 }
 
+/** When a result is shown to the model as a preview and a handle. See `docs/agents.md`. */
 export type LargeResults<More = object> = More & {
   /** A result with more text than this is shown as a preview. Default: 32,000. */
   maxBytes?: number;

@@ -2,6 +2,7 @@
 
 import type { ErrorCode, ErrorData } from "./error.ts";
 
+/** How one server stands, for the user of a hub or a view. */
 export interface ServerStatus {
   state: "connecting" | "ready" | "login_required" | "down" | "closed";
   /** How many tools it has. */
@@ -32,6 +33,7 @@ export type Diagnosis = { relayed: boolean } & (
     }
 );
 
+/** How often something was tried, how it ended and how long it took. */
 export interface Tally {
   total: number;
   succeeded: number;
@@ -42,6 +44,7 @@ export interface Tally {
   latencyMs: { p50?: number; p95?: number; p99?: number };
 }
 
+/** One server's tallies, of all users together. */
 export interface ServerMetrics {
   handshakes: Tally;
   calls: Tally;

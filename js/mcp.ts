@@ -4,6 +4,7 @@ interface Open {
   [member: string]: unknown;
 }
 
+/** A server's tool, under its full name in the hub. */
 export interface Tool extends Open {
   /** `<prefix>__<originalName>`, fit for any model API. */
   name: string;
@@ -23,6 +24,7 @@ export interface Tool extends Open {
   };
 }
 
+/** What a resource holds: `text` or a `blob`. */
 export interface ResourceContents extends Open {
   uri: string;
   mimeType?: string;
@@ -31,6 +33,7 @@ export interface ResourceContents extends Open {
   blob?: string;
 }
 
+/** One piece of a result or a message. `data` is base64. */
 export type ContentBlock = Open &
   (
     | { type: "text"; text: string }
@@ -39,6 +42,7 @@ export type ContentBlock = Open &
     | { type: "resource_link"; uri: string; name: string }
   );
 
+/** What a tool gave. */
 export interface ToolResult extends Open {
   content: ContentBlock[];
   structuredContent?: unknown;
@@ -53,66 +57,78 @@ interface Listed extends Open {
   description?: string;
 }
 
+/** Something that `hub.readResource` can read. */
 export interface Resource extends Listed {
   uri: string;
   mimeType?: string;
 }
 
+/** A family of resources, whose addresses follow an RFC 6570 template. */
 export interface ResourceTemplate extends Listed {
   uriTemplate: string;
   mimeType?: string;
 }
 
+/** A prompt that `hub.getPrompt` can fill in. */
 export interface Prompt extends Listed {
   arguments?: { name: string; description?: string; required?: boolean }[];
 }
 
+/** A filled-in prompt. An agent takes its `messages` as input. */
 export interface PromptResult extends Open {
   description?: string;
   messages: { role: "user" | "assistant"; content: ContentBlock }[];
 }
 
+/** The argument to suggest values for, with what has been typed of it. */
 export interface CompletionRequest {
   ref: { type: "ref/prompt"; name: string } | { type: "ref/resource"; uri: string };
   argument: { name: string; value: string };
   context?: { arguments?: Record<string, string> };
 }
 
+/** Suggested values, best first. */
 export interface Completion {
   values: string[];
   total?: number;
   hasMore?: boolean;
 }
 
+/** A server's word on how far a call has come. */
 export interface Progress {
   progress: number;
   total?: number;
   message?: string;
 }
 
+/** A server's question to the user: a form to fill in, or an address to visit. */
 export type ElicitRequest = Open & { message: string } & (
     | { mode?: "form"; requestedSchema: Open }
     | { mode: "url"; url: string }
   );
 
+/** The user's answer to a server's question. */
 export interface ElicitResult {
   action: "accept" | "decline" | "cancel";
   /** Fields that are left out take the defaults of the form's schema. */
   content?: Record<string, string | number | boolean | string[]>;
 }
 
+/** A server's request to use the app's model. */
 export interface SampleRequest extends Open {
   messages: { role: "user" | "assistant"; content: ContentBlock | ContentBlock[] }[];
   systemPrompt?: string;
   maxTokens: number;
 }
 
+/** The model's reply to a server's request. */
 export interface SampleResult extends Open {
   role: "assistant";
   content: ContentBlock;
   model: string;
 }
 
+/** A folder or file that servers may work in, as a `file:` URI. */
 export interface Root {
   uri: string;
   name?: string;

@@ -8,6 +8,7 @@ import type { Store } from "../stores/store.ts";
 /** A JSON Schema, or a library's schema that can give one by the Standard Schema interface, as Zod's can. */
 export type Schema = Record<string, unknown> | { "~standard": object };
 
+/** A function of the app's that the model may call, beside the hub's tools. */
 export interface LocalTool<Arguments = never> {
   description?: string;
   inputSchema?: Schema;
@@ -20,6 +21,7 @@ export interface LocalTool<Arguments = never> {
   run(args: Arguments, about: { thread: string; toolCallId: string; user?: string; signal: AbortSignal }): unknown;
 }
 
+/** What a model function is asked. */
 export interface ModelRequest {
   system?: string;
   messages: Message[];
@@ -38,10 +40,12 @@ export type ModelReply =
       usage?: Usage;
     };
 
+/** A model of the app's own, such as one in the page or behind another SDK. */
 export type ModelFunction = (
   request: ModelRequest,
 ) => ModelReply | AsyncIterable<ModelReply> | Promise<ModelReply | AsyncIterable<ModelReply>>;
 
+/** A provider's settings, or a function, perhaps with limits. */
 export type Model =
   | (Omit<ModelConfig, "binding"> & { binding?: string | AiBinding })
   | ModelFunction
@@ -63,6 +67,7 @@ export interface MemberOptions extends Omit<AgentSettings, "model" | "agents" | 
   outputSchema?: Schema;
 }
 
+/** What `createAgent` takes. See `docs/agents.md`. */
 export interface AgentOptions extends MemberOptions {
   hub: Hub;
   /** Default: the hub's store, or else memory. */

@@ -20,6 +20,7 @@ export interface Conversation {
 /** A message, or one of a server's prompt, whose content is a single block. */
 type Said = Message | { role: "user" | "assistant"; content: ContentBlock };
 
+/** What the user says: text, content blocks or whole messages. */
 export type AgentInput =
   | string
   | ContentBlock[]
@@ -28,4 +29,5 @@ export type AgentInput =
   /** `refreshTools` gives the thread the tools that the hub has now, in place of those that it began with. */
   | { messages: string | Said[]; refreshTools?: boolean };
 
+/** How an agent's run ended, with its answer and what it cost. */
 export type AgentRun<Output = unknown> = Run<Conversation> & AgentSummary<Output>;

@@ -30,12 +30,14 @@ interface Position<State> {
   reason?: "max_steps" | "max_repeats" | "max_tokens" | "forked";
 }
 
+/** How a run ended. A failure rejects instead. */
 export interface Run<State> extends Position<State> {
   status: "done" | "interrupted" | "stopped";
   /** The W3C trace that all of the run's requests carry. */
   traceId: string;
 }
 
+/** A thread as it is listed, without its state. */
 export interface ThreadInfo {
   thread: string;
   /** The graph's `name`. */
@@ -48,11 +50,13 @@ export interface ThreadInfo {
   sealed?: boolean;
 }
 
+/** Where a thread stands, as `getState` gives it. */
 export interface ThreadState<State> extends ThreadInfo, Position<State> {
   /** Why it failed. */
   error?: ErrorData;
 }
 
+/** The state after one step. `fork` takes its `step`. */
 export interface HistoryEntry<State> {
   step: number;
   source: "input" | "step" | "update";
@@ -83,6 +87,7 @@ export type RunEvent<State, Summary = unknown> =
   | { type: "lagged"; dropped: number }
   | ({ type: "end"; seq: number } & Run<State> & Summary);
 
+/** For any run, new or resumed. */
 export interface RunOptions {
   /** Without one, the run keeps nothing once it is done. */
   thread?: string;
@@ -91,11 +96,13 @@ export interface RunOptions {
   traceparent?: string;
 }
 
+/** For a run that begins with new input. */
 export interface InputOptions extends RunOptions {
   /** Drop what a paused thread is waiting on, and take the new input. */
   discardPending?: boolean;
 }
 
+/** For a run that is streamed. */
 export interface StreamOptions {
   /** The types of event wanted. Default: all. */
   events?: RunEvent<unknown>["type"][];

@@ -1,5 +1,6 @@
 import type { ContentBlock } from "../mcp.ts";
 
+/** Tokens, as the provider counted them. */
 export interface Usage {
   /** With those that were cached. */
   inputTokens: number;
@@ -9,6 +10,7 @@ export interface Usage {
   cachedTokens?: number;
 }
 
+/** One turn of a conversation, in the same form for every provider. */
 export interface Message {
   /** A later message with the same id takes this one's place. */
   id?: string;
@@ -48,6 +50,7 @@ export type Merge<Value extends object> = "merge" & { [holds]?: Value };
 /** How writes join a key's value. A function is given `undefined` for the first write, and must not be async. */
 export type Reducer = "replace" | "append" | "sum" | "merge" | "messages" | ((current: never, write: never) => unknown);
 
+/** Each key of a graph's state, with its reducer. */
 export type StateDeclaration = Record<string, Reducer>;
 
 type Held<R, Otherwise> = typeof holds extends keyof R ? Exclude<R[typeof holds], undefined> : Otherwise;
@@ -65,5 +68,7 @@ type Channel<R> = R extends (current: never, write: infer Write) => infer Value
           ? [Message[], Message | readonly (Message | { id: string; remove: true })[]]
           : [Held<R, unknown> | undefined, Held<R, unknown>];
 
+/** The state that the nodes of a graph read, given its declaration. */
 export type StateOf<Declaration> = { -readonly [Key in keyof Declaration]: Channel<Declaration[Key]>[0] };
+/** What the nodes of a graph may write, given its declaration. */
 export type UpdateOf<Declaration> = { -readonly [Key in keyof Declaration]?: Channel<Declaration[Key]>[1] };

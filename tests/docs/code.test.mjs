@@ -1,0 +1,48 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { test } from "node:test";
+import { mainJob } from "../package/support/app.mjs";
+import { file } from "../support/programs.mjs";
+import { bin, project, runIn } from "../support/project.mjs";
+import { blocksIn } from "./pages.mjs";
+
+const BLOCKS = blocksIn("js", "ts", "javascript", "typescript");
+const INSTALLED = ["@types/node", "zod", "ai", "@langchain/core", "@langchain/langgraph", "@langchain/openai"];
+
+test("the code of every page fits the package's types", async () => {
+  const compilerOptions = {
+    strict: true,
+    checkJs: true,
+    noEmit: true,
+    skipLibCheck: true,
+    module: "nodenext",
+    moduleDetection: "force",
+    target: "es2024",
+    types: ["node"],
+  };
+  const files = {
+    ...Object.fromEntries(BLOCKS.map(({ named, lang, text }) => [`${named}.${lang[0]}s`, text])),
+    "given.d.ts": readFileSync(file("tests/docs/given.d.ts")),
+    "tsconfig.json": JSON.stringify({ compilerOptions }),
+  };
+  await runIn(await project(files, INSTALLED), bin("tsc")).catch(({ stdout, message }) => {
+    assert.fail(`${stdout || message}\nA block's free variables go in tests/docs/given.d.ts.`);
+  });
+});
+
+test("the README's first example runs", async (t) => {
+  const { config, check } = await mainJob(t);
+  const { text, lang } = BLOCKS.find(({ page }) => page === "README.md");
+  const standIns = {
+    "https://orders.example.com/mcp": config.mcpServers.orders.url,
+    "https://notes.example.com/mcp": config.mcpServers.notes.url,
+    "http://localhost:11434/v1": config.model.baseUrl,
+  };
+  assert.ok(text.includes("http://localhost:11434/v1") && !/\bcommand\b/.test(text), "it would reach beyond loopback");
+  const local = text.replace(
+    /https?:[^"'`\s]+/g,
+    (url) => standIns[url] ?? assert.fail(`nothing stands in for ${url}`),
+  );
+  const main = `main.${lang[0]}s`;
+  check((await runIn(await project({ [main]: local }), process.execPath, main)).replaceAll("\n", ""));
+});

@@ -1,0 +1,31 @@
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { test } from "node:test";
+import { file } from "../support/programs.mjs";
+import { PAGES, tokensOf } from "./pages.mjs";
+
+/** As GitHub makes them. */
+const anchorsOf = (page) =>
+  tokensOf(page, "heading").map(({ text }) =>
+    text
+      .toLowerCase()
+      .replace(/[^\p{L}\p{N} _-]/gu, "")
+      .replaceAll(" ", "-"),
+  );
+
+function leadsSomewhere(page, href) {
+  const [path, anchor] = href.split("#").map(decodeURIComponent);
+  const target = path ? join(dirname(page), path) : page;
+  return existsSync(file(target)) && (!anchor || !target.endsWith(".md") || anchorsOf(target).includes(anchor));
+}
+
+test("every relative link leads to a file, and to a heading in it", () => {
+  const links = PAGES.flatMap((page) => tokensOf(page, "link", "image").map(({ href }) => [page, href]));
+  const relative = links.filter(([, href]) => !URL.canParse(href));
+  assert.ok(relative.length > 0);
+  assert.deepEqual(
+    relative.filter((link) => !leadsSomewhere(...link)),
+    [],
+  );
+});

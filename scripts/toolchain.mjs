@@ -82,7 +82,7 @@ async function ensureCargoTool(tool, program, crate) {
   putOnPath(join(await cached(`${tool}-${version}`, (root) => run("cargo", install(root))), "bin"));
 }
 
-async function ensurePackages() {
+export async function ensurePackages() {
   const stamp = join(ROOT, "node_modules", ".waypost-lock");
   const wanted = createHash("sha256")
     .update(readFileSync(join(ROOT, "package-lock.json")))
@@ -92,11 +92,10 @@ async function ensurePackages() {
     await run("npm", ["ci", "--include=dev", "--no-audit", "--no-fund", "--dry-run=false"]);
     writeFileSync(stamp, wanted);
   }
-  putOnPath(join(ROOT, "node_modules", ".bin"));
 }
 
 export async function ensureToolchain() {
-  await ensurePackages();
+  putOnPath(join(ROOT, "node_modules", ".bin"));
   await ensureRust();
   await ensureCargoTool("wasm-bindgen-cli", "wasm-bindgen", "wasm-bindgen");
 }

@@ -1,6 +1,6 @@
 import { dynamicTool, jsonSchema, type ModelMessage, type ToolResultPart, type ToolSet } from "ai";
 import type { ToolResult } from "../mcp.ts";
-import { type AdaptedTool, type AdapterOptions, adapt, inDoubt, type ToolSource } from "./hub.ts";
+import { type AdaptedTool, type AdapterOptions, adapt, heldBack, type ToolSource } from "./hub.ts";
 import { forModel, isDoubt, resultOf } from "./result.ts";
 
 export type { AdapterOptions, ToolSource };
@@ -49,7 +49,7 @@ function toolOf({ tool, schema, call }: AdaptedTool, { images }: AdapterOptions)
       const approved = isApproved(toolCallId, messages);
       if (approved || !isInDoubt(tool.name, messages))
         return resultOf(await call(args, { approved, signal: abortSignal }));
-      return resultOf({ failure: inDoubt(tool, "that was its last call, and so this one was not sent") });
+      return resultOf(heldBack(tool));
     },
     toModelOutput: ({ output }) => modelOutput(output as ToolResult, images),
   });

@@ -41,6 +41,11 @@ export function inDoubt({ name, server }: Tool, why: string): Failure {
   return { code: "outcome_unknown", server, message: `"${name}" may or may not have run: ${why}` };
 }
 
+/** @internal */
+export const heldBack = (tool: Tool): Outcome => ({
+  failure: inDoubt(tool, "its last call had no answer, so this one was not sent"),
+});
+
 function failureOf(tool: Tool, error: unknown): Failure {
   // The hub cannot judge a call whose caller gave up, or lost touch with the Worker.
   const isJudged = error instanceof WaypostError && error.code !== "aborted" && error.hint !== UNANSWERED;

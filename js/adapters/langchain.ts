@@ -1,6 +1,6 @@
 import { type BaseMessage, ToolMessage } from "@langchain/core/messages";
 import { DynamicStructuredTool, type StructuredToolInterface, type ToolRunnableConfig } from "@langchain/core/tools";
-import { type AdaptedTool, type AdapterOptions, adapt, inDoubt, type ToolSource } from "./hub.ts";
+import { type AdaptedTool, type AdapterOptions, adapt, heldBack, type ToolSource } from "./hub.ts";
 import { type Ask, callDurably, oncePerNode } from "./langgraph.ts";
 import { forModel, isDoubt, type Outcome, resultOf } from "./result.ts";
 
@@ -14,7 +14,7 @@ async function callOnce({ tool, call }: AdaptedTool, args: unknown, { state, sig
   const messages = (Array.isArray(state) ? state : state?.messages) ?? [];
   const turn = messages.slice(messages.findLastIndex(({ type }) => type === "human") + 1);
   return turn.some(({ name, content }) => name === tool.name && isDoubt(content))
-    ? { failure: inDoubt(tool, "that was its last call, and so this one was not sent") }
+    ? heldBack(tool)
     : call(args, { approved: false, signal });
 }
 

@@ -1,0 +1,94 @@
+import type { Hub, HubEvent, Tool } from "waypost";
+import { corsStep } from "../doctor/cors.ts";
+import { checkDescriptions } from "../doctor/descriptions.ts";
+import type { Finding } from "../doctor/finding.ts";
+import { showReport } from "../doctor/report.ts";
+import { checkPortability, offerToModel } from "../doctor/schemas.ts";
+import { type Step, Stopwatch } from "../doctor/steps.ts";
+import { recordTraffic } from "../doctor/traffic.ts";
+import { EXIT, exitCodeOf } from "../failure.ts";
+import { type CommonOptions, openSource, serversOf } from "../input/source.ts";
+import { explain, warningText, withHub } from "../session.ts";
+import { unlessStopped } from "../stopping.ts";
+import { out, status } from "../terminal/output.ts";
+
+/** The core's warnings that are findings of their own kind. Each captures the tool's name. */
+const KNOWN_WARNINGS = [
+  {
+    pattern: /^the tool name "([\w-]+)" is claimed by/,
+    kind: "name_conflict",
+    hint: "Give one of the servers another `prefix`, `rename` a tool, or declare `replicaOf`.",
+  },
+  {
+    pattern: /^the model is not given the tool "([\w-]+)"/,
+    kind: "unusable_schema",
+    hint: "Mend the tool on its server, or leave it out with `deny`.",
+  },
+] as const;
+
+function findingOf(message: string): Finding {
+  for (const { pattern, kind, hint } of KNOWN_WARNINGS) {
+    const [, tool] = message.match(pattern) ?? [];
+    if (tool) return { kind, severity: "error", tools: [tool], message, hint };
+  }
+  return {
+    kind: "warning",
+    severity: "warning",
+    tools: [],
+    message,
+    hint: "Correct what each names, in the config or on the server.",
+  };
+}
+
+async function checkTools(hub: Hub, tools: Tool[], warnings: Set<string>): Promise<Finding[]> {
+  await offerToModel(hub);
+  const told = [...warnings].map(findingOf);
+  const unusable = new Set(told.flatMap((finding) => finding.tools));
+  return [...told, ...checkPortability(tools.filter(({ name }) => !unusable.has(name))), ...checkDescriptions(tools)];
+}
+
+export async function doctor(given: string | undefined, options: CommonOptions & { origin?: string }): Promise<number> {
+  const source = await openSource(given, options);
+  // A server that is down should be reported with the others, and not end the command.
+  for (const server of serversOf(source.config).values()) {
+    Object.assign(server, { wireLog: true }, server.required === true && { required: false });
+  }
+  const [watches, warnings, traffic] = [new Map<string, Stopwatch>(), new Set<string>(), recordTraffic()];
+  const watchOf = (server: string) =>
+    watches.get(server) ?? (watches.set(server, new Stopwatch()).get(server) as Stopwatch);
+  function onEvent(event: HubEvent) {
+    if (event.type === "warning") warnings.add(warningText(event, source));
+    else watchOf(event.server).hear(event);
+  }
+
+  async function examine(hub: Hub): Promise<number> {
+    status("Checking…");
+    // Taken first, since listing tries the servers that are down again.
+    const statuses = Object.entries(hub.status());
+    const tools = await unlessStopped(hub.tools());
+    const servers = await Promise.all(
+      statuses.map(async ([name, state]) => {
+        const steps = watchOf(name).steps(state, state.error && explain(state.error, source));
+        if (options.origin) {
+          const own = tools.filter(({ server }) => server === (state.replicaOf ?? name));
+          const stdio: Step = { name: "cors", status: "skipped", detail: "a page cannot start a process" };
+          steps.push(state.transport === "stdio" ? stdio : await corsStep(options.origin, traffic.of(name), own));
+        }
+        return { name, steps };
+      }),
+    );
+    const findings = await checkTools(hub, tools, warnings);
+    const failure = servers.flatMap(({ steps }) => steps).find(({ error }) => error)?.error;
+    const report = {
+      ok: !failure && findings.every(({ severity }) => severity !== "error"),
+      servers,
+      tools: tools.length,
+      findings,
+    };
+    if (options.json) out.json(report, 2);
+    else showReport(report);
+    return failure ? exitCodeOf(failure) : report.ok ? EXIT.ok : EXIT.failed;
+  }
+
+  return withHub(source, examine, { onEvent, ...(options.origin && traffic.options) });
+}

@@ -1,0 +1,15 @@
+export interface Finding {
+  kind:
+    | "name_conflict"
+    | "unusable_schema"
+    | "unportable_schema"
+    | "weak_description"
+    | "similar_descriptions"
+    | "warning";
+  /** With an `error`, a tool cannot be used. */
+  severity: "error" | "warning";
+  /** The full names of those concerned. */
+  tools: string[];
+  message: string;
+  hint: string;
+}

@@ -1,0 +1,62 @@
+// What `doctor` found, for a person.
+
+import { bold, dim, green, out, red, yellow } from "../terminal/output.ts";
+import { counted, hanging, oneLine } from "../terminal/text.ts";
+import type { Finding } from "./finding.ts";
+import type { Step } from "./steps.ts";
+
+const SHOWN_OF_A_KIND = 10;
+const MARKS = { ok: green("✓"), failed: red("✗"), skipped: dim("-") };
+const TITLES: Record<Finding["kind"], string> = {
+  name_conflict: "Name conflicts",
+  unusable_schema: "Tools that a model cannot be given",
+  unportable_schema: "Schemas that a provider would refuse as they are",
+  weak_description: "Weak descriptions",
+  similar_descriptions: "Near-identical descriptions",
+  warning: "Warnings",
+};
+
+export interface Report {
+  ok: boolean;
+  servers: { name: string; steps: Step[] }[];
+  /** How many were checked. */
+  tools: number;
+  findings: Finding[];
+}
+
+function showStep({ name, status, durationMs, detail, error }: Step): void {
+  const time = durationMs === undefined ? "" : `${durationMs} ms`;
+  // The heading has named the server.
+  const problem = error?.message.replace(/^server ".*?" \([\w/]+\): /, "");
+  const text = problem ? hanging(problem, 6) : dim(oneLine(detail ?? "not tried"));
+  out.line("  ", MARKS[status], ` ${name.padEnd(9)}`, dim(time.padStart(9)), "  ", text);
+  if (error) out.line("    → ", hanging(error.hint, 6));
+}
+
+export function showReport({ servers, tools, findings }: Report): void {
+  for (const { name, steps } of servers) {
+    out.line(bold(oneLine(name)));
+    steps.forEach(showStep);
+    out.line();
+  }
+  for (const [kind, title] of Object.entries(TITLES)) {
+    const found = findings.filter((finding) => finding.kind === kind);
+    const [first] = found;
+    if (!first) continue;
+    out.line(bold(title));
+    const mark = first.severity === "error" ? MARKS.failed : yellow("!");
+    for (const { message } of found.slice(0, SHOWN_OF_A_KIND)) out.line("  ", mark, " ", oneLine(message));
+    if (found.length > SHOWN_OF_A_KIND)
+      out.line(dim(`    and ${found.length - SHOWN_OF_A_KIND} more, which --json lists`));
+    out.line("    → ", first.hint, "\n");
+  }
+  const warnings = findings.filter(({ severity }) => severity === "warning").length;
+  const failedSteps = servers.flatMap(({ steps }) => steps).filter(({ error }) => error).length;
+  const problems = failedSteps + findings.length - warnings;
+  const verdict = problems > 0 ? red(counted(problems, "problem")) : green("no problems");
+  out.line(
+    `Checked ${counted(servers.length, "server")} and ${counted(tools, "tool")}: `,
+    verdict,
+    warnings ? `, ${counted(warnings, "warning")}.` : ".",
+  );
+}

@@ -1,0 +1,66 @@
+// The steps of a real connect, timed by its wire log.
+
+import type { ErrorData, HubEvent, ServerStatus } from "waypost";
+import { EXIT, exitCodeOf } from "../failure.ts";
+import { counted } from "../terminal/text.ts";
+
+export interface Step {
+  name: "reach" | "negotiate" | "login" | "list" | "cors";
+  status: "ok" | "failed" | "skipped";
+  durationMs?: number;
+  /** What was found, or why the step was skipped. */
+  detail?: string;
+  error?: ErrorData;
+}
+
+const ORDER = ["reach", "negotiate", "login", "list"] as const;
+
+/** Follows one server. The time between two of its events counts towards the step that was under way. */
+export class Stopwatch {
+  readonly #spent = { reach: 0, negotiate: 0, login: 0, list: 0 };
+  #step: "reach" | "negotiate" | "list" = "reach";
+  #since: number | undefined;
+  #wasRefused = false;
+  #sentCredential = false;
+  #hasEnded = false;
+
+  hear(event: HubEvent): void {
+    const ends = event.type === "state" && event.state !== "connecting";
+    if (this.#hasEnded || (event.type !== "wire" && !ends)) return;
+    const wire = event.type === "wire" ? event : undefined;
+    // Just before such a request, its token was fetched or refreshed.
+    const isSigned = wire?.direction === "out" && wire.headers?.authorization !== undefined;
+    const now = performance.now();
+    this.#spent[isSigned || this.#wasRefused ? "login" : this.#step] += now - (this.#since ?? now);
+    this.#since = now;
+    this.#hasEnded = ends;
+    this.#sentCredential ||= isSigned;
+    this.#wasRefused = wire?.status === 401;
+    if (wire?.direction === "in" && this.#step === "reach") this.#step = "negotiate";
+    if (wire?.direction === "out" && (wire.message as { method?: string })?.method === "tools/list")
+      this.#step = "list";
+  }
+
+  /** `error` is why the server is not ready. */
+  steps({ transport, protocolVersion, serverInfo, tools }: ServerStatus, error: ErrorData | undefined): Step[] {
+    const failed = error && (exitCodeOf(error) === EXIT.login ? "login" : this.#step);
+    const passed = {
+      reach: this.#step !== "reach",
+      negotiate: !error || this.#step === "list",
+      login: !error || this.#step === "list",
+      list: !error,
+    };
+    const software = serverInfo ? `, ${serverInfo.name} ${serverInfo.version ?? ""}` : "";
+    const details = {
+      reach: "it answers",
+      negotiate: `MCP ${protocolVersion} over ${transport}${software}`,
+      login: this.#sentCredential ? "the credential is accepted" : "none is asked for",
+      list: counted(tools, "tool"),
+    };
+    return ORDER.map((name) => {
+      const durationMs = Math.round(this.#spent[name]);
+      if (name === failed) return { name, status: "failed", durationMs, error };
+      return passed[name] ? { name, status: "ok", durationMs, detail: details[name] } : { name, status: "skipped" };
+    });
+  }
+}

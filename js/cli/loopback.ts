@@ -1,0 +1,89 @@
+// A login whose provider sends the browser back to this machine (RFC 8252, section 7.3).
+
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { createServer, type Server, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { type Hub, WaypostError } from "waypost";
+import { type Source, serversOf } from "./input/source.ts";
+import { unlessStopped } from "./stopping.ts";
+import { cyan, dim, err } from "./terminal/output.ts";
+import { ask, hasTerminal } from "./terminal/prompt.ts";
+
+/** As long as the core keeps a pending login. */
+const PATIENCE_MS = 600_000;
+
+const stateOf = (url: string) => URL.parse(url)?.searchParams.get("state");
+
+function openBrowser(url: string): void {
+  const openers: Partial<Record<string, string[]>> = {
+    darwin: ["open"],
+    win32: ["rundll32", "url.dll,FileProtocolHandler"],
+  };
+  const [program = "xdg-open", ...args] = process.env.BROWSER
+    ? [process.env.BROWSER]
+    : (openers[process.platform] ?? []);
+  // Where there is no browser, the address has been printed.
+  spawn(program, [...args, url], { stdio: "ignore", detached: true })
+    .on("error", () => {})
+    .unref();
+}
+
+/** On any free port, unless the client was registered with a loopback address. Gives the address. */
+async function listen(listener: Server, configured: string | undefined): Promise<string> {
+  const wanted = /^http:\/\/(127\.0\.0\.1|localhost|\[::1\]):\d/.test(configured ?? "") && URL.parse(configured ?? "");
+  const [port, host] = wanted
+    ? [Number(wanted.port), wanted.hostname === "[::1]" ? "::1" : "127.0.0.1"]
+    : [0, "127.0.0.1"];
+  await once(listener.listen(port, host), "listening").catch((error) => {
+    const hint = "End the program that has the port, or change the server's oauth.redirectUrl.";
+    throw new WaypostError({ code: "oauth_failed", message: `cannot wait for the login: ${error.message}`, hint });
+  });
+  return (wanted && configured) || `http://127.0.0.1:${(listener.address() as AddressInfo).port}/callback`;
+}
+
+/** A browser on another machine cannot come back here, but its user can bring the address. */
+async function pasted(state: unknown, signal: AbortSignal): Promise<string> {
+  for (;;) {
+    const url = await ask([dim("Waiting. If the browser ends on a page that does not load, paste its address:")], {
+      signal,
+    });
+    if (stateOf(url) === state) return url;
+  }
+}
+
+export async function logIn(hub: Hub, source: Source, server: string, opensBrowser: boolean): Promise<void> {
+  const { oauth } = serversOf(source.config).get(server) ?? {};
+  const [listener, ended] = [createServer(), new AbortController()];
+  const redirectUrl = await listen(listener, typeof oauth === "object" ? oauth?.redirectUrl : undefined);
+  const back = Promise.withResolvers<{ url: string; page?: ServerResponse }>();
+  const late = { code: "oauth_failed", message: "the login was not finished in time", hint: "Log in again." } as const;
+  const timer = setTimeout(() => back.reject(new WaypostError(late)), PATIENCE_MS);
+  let typing: Promise<unknown> | undefined;
+  try {
+    const { url } = await unlessStopped(hub.login(server, { redirectUrl }));
+    listener.on("request", (request, page) => {
+      const address = URL.parse(request.url ?? "", redirectUrl)?.href ?? "";
+      if (stateOf(address) === stateOf(url)) back.resolve({ url: address, page });
+      else page.writeHead(404).end();
+    });
+    err.line(`To log in to ${server}, open:\n\n  `, cyan(url), "\n");
+    if (hasTerminal && opensBrowser) openBrowser(url);
+    if (hasTerminal) typing = pasted(stateOf(url), ended.signal).then((url) => back.resolve({ url }), back.reject);
+    const { url: callbackUrl, page } = await unlessStopped(back.promise);
+    const tell = async (status: number, text: string) => {
+      const headers = { "content-type": "text/plain; charset=utf-8", connection: "close" };
+      if (page && !page.closed) await once(page.writeHead(status, headers).end(text), "close");
+    };
+    await unlessStopped(hub.finishLogin(callbackUrl)).catch(async (error) => {
+      await tell(400, "The login failed. The terminal says why.");
+      throw error;
+    });
+    await tell(200, "You are logged in. You can close this tab.");
+  } finally {
+    clearTimeout(timer);
+    ended.abort();
+    await typing;
+    listener.close().closeAllConnections();
+  }
+}

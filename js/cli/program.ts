@@ -1,0 +1,124 @@
+// The commands, their options and their help.
+
+import { Command, InvalidArgumentError, Option } from "commander";
+import { call } from "./commands/call.ts";
+import { doctor } from "./commands/doctor.ts";
+import { EXAMPLE_NAME, init } from "./commands/init.ts";
+import { login, logout } from "./commands/login.ts";
+import { run } from "./commands/run.ts";
+import { tools } from "./commands/tools.ts";
+
+const EXIT_CODES = `
+Exit codes:
+  0  done
+  1  a tool, a run or a check failed
+  2  a mistake in the command or the config
+  3  a server or a model could not be reached
+  4  a login is needed, or was refused
+  5  paused: an approval or an answer is needed, or a budget is spent
+  6  a write may or may not have run`;
+
+const repeated = (value: string, earlier: string[] = []) => [...earlier, value];
+const header = () =>
+  new Option("-H, --header <line>", 'with a URL: send "Name: value"; may be repeated').argParser(repeated);
+const examples = (...lines: string[]) => `\nExamples:\n${lines.map((line) => `  waypost ${line}`).join("\n")}`;
+
+function origin(text: string): string {
+  const url = URL.parse(text);
+  if (url && /^https?:$/.test(url.protocol)) return url.origin;
+  throw new InvalidArgumentError("Write it as https://app.example.com.");
+}
+
+function seconds(text: string): number {
+  if (Number(text) > 0 && Number.isFinite(Number(text))) return Number(text);
+  throw new InvalidArgumentError("Give a number of seconds, above 0.");
+}
+
+/** Commander's own errors are thrown, not printed. `finish` is given the command's exit code. */
+export function createProgram(finish: (code: number) => void): Command {
+  const program = new Command("waypost")
+    .description("Check MCP servers, call their tools, and run an agent over them.")
+    .option("-c, --config <file>", "JSON or YAML (default: waypost.json or waypost.yaml)")
+    .option("--json", "print JSON, for programs")
+    .version(VERSION, "-v, --version", "print the version")
+    .helpOption("-h, --help", "print help")
+    .helpCommand("help [command]", "print a command's help")
+    .configureHelp({ showGlobalOptions: true, subcommandTerm: (command) => command.name() })
+    .configureOutput({ outputError() {} })
+    .exitOverride()
+    .addHelpText(
+      "after",
+      `${examples("doctor https://docs.example.com/mcp", 'run "Count the orders."')}\n${EXIT_CODES}`,
+    );
+
+  function command<First, Options>(
+    name: string,
+    summary: string,
+    act: (first: First, options: Options) => Promise<number>,
+  ) {
+    return program
+      .command(name)
+      .description(summary)
+      .action(async (first, _, self) => finish(await act(first, self.optsWithGlobals())));
+  }
+
+  command("doctor", "check each server step by step, and then its tools", doctor)
+    .argument("[source]", "a server's URL, or a config file")
+    .option("--origin <url>", "also check CORS, for a page at this origin", origin)
+    .addOption(header())
+    .addHelpText("after", examples("doctor", "doctor https://docs.example.com/mcp --origin https://app.example.com"));
+
+  command("tools", "list or search the tools", tools)
+    .argument("[source]", "a server's URL, or a config file")
+    .option("-s, --search <words>", "only the ten that fit best")
+    .option("--server <name>", "only this server's")
+    .option("--route <name>", "only those of this group of the config's routing")
+    .addOption(header())
+    .addHelpText("after", examples("tools https://docs.example.com/mcp", 'tools --search "find an order"'));
+
+  command("call", "call a tool", call)
+    .usage("[options] [url] <tool> [arguments...]")
+    .argument("<tool...>", "its name, then arguments: name=value, a JSON object, @file, or - for stdin")
+    .option("--approve", "agree to the call, if the config demands approval")
+    .option("--timeout <seconds>", "how long to wait for the result", seconds)
+    .addOption(header())
+    .addHelpText(
+      "after",
+      examples(
+        "call orders__search query=map",
+        "call notes__append @note.json",
+        `call https://docs.example.com/mcp search '{"query": "refunds"}'`,
+      ),
+    );
+
+  command("run", "run the agent or a graph, and ask before risky calls", run)
+    .argument("[input...]", "a message, or - for stdin; for a flow, key=value; with none, chat or go on with --thread")
+    .option("-g, --graph <name>", "one of the config's graphs (default: the agent)")
+    .option("-t, --thread <id>", "the thread to begin or go on with")
+    .option("--answer <id=answer>", "answer what the thread waits on; may be repeated", repeated)
+    .option("--discard-pending", "drop what the thread waits on, and take the new input")
+    .addHelpText(
+      "after",
+      examples(
+        'run "Count the orders."',
+        'run --thread shop "And the open ones?"',
+        'run --graph research question="Who bought maps?"',
+      ),
+    );
+
+  command("login", "log in to a server in the browser", login)
+    .argument("[server]", "its name in the config, or its URL (default: all that ask)")
+    .option("--no-browser", "only print the address to open")
+    .addOption(header());
+
+  command("logout", "forget a server's tokens, and revoke them", logout).argument(
+    "<server>",
+    "its name in the config, or its URL",
+  );
+
+  command("init", "make a Cloudflare Worker project, ready to deploy", init)
+    .argument("[folder]", "where to make it", EXAMPLE_NAME)
+    .option("--tarball <file>", "install Waypost from this file, made by npm pack");
+
+  return program;
+}

@@ -1,0 +1,71 @@
+// Which graph a command means, and what that takes as input.
+
+import { type AgentSettings, createAgent, createGraph, type Graph, type Hub, WaypostError } from "waypost";
+import { mistake } from "../failure.ts";
+import { isWhole, readArguments } from "../input/arguments.ts";
+import { readText } from "../input/document.ts";
+import type { Source } from "../input/source.ts";
+import { threads } from "../storage.ts";
+
+/** As in the Worker, the config's `model` and `agent` make a graph of this name. */
+export const AGENT = "agent";
+
+/** What an agent, or a flow over messages, adds to a run. */
+export interface Summary {
+  text?: string;
+  output?: unknown;
+  finishReason?: string;
+  usage?: { inputTokens: number; outputTokens: number };
+}
+
+export type State = Record<string, unknown>;
+
+export interface Runnable {
+  name: string;
+  graph: Graph<State, unknown, unknown, Summary>;
+  /** The keys of a flow's state. An agent has none. */
+  keys?: string[];
+  takesText: boolean;
+}
+
+export function chooseGraph({ config }: Source, wanted: string | undefined): string {
+  const declared = Object.keys(config.graphs ?? {});
+  const names = [...new Set([...(config.model || config.agent ? [AGENT] : []), ...declared])];
+  const name = wanted ?? (names.includes(AGENT) ? AGENT : names.length === 1 ? names[0] : undefined);
+  if (name !== undefined && names.includes(name)) return name;
+  if (names.length === 0) {
+    const example =
+      '"model": { "provider": "openai-compatible", "baseUrl": "http://localhost:11434/v1", "model": "qwen3" }';
+    throw new WaypostError({
+      code: "unknown_graph",
+      message: "the config has no model and no graphs",
+      hint: `Add one, such as\n${example}`,
+    });
+  }
+  const message = wanted ? `there is no graph "${wanted}"` : "the config has several graphs";
+  throw new WaypostError({ code: "unknown_graph", message, hint: `Give --graph one of: ${names.join(", ")}` });
+}
+
+export function openGraph(hub: Hub, { config }: Source, name: string): Runnable {
+  const declared = config.graphs?.[name];
+  const graph = declared
+    ? createGraph({ hub, name, store: threads })
+    : createAgent({ ...(config.agent as AgentSettings), hub, store: threads });
+  const state = declared && "nodes" in declared ? (declared.state ?? {}) : undefined;
+  const takesText = !state || state.messages === "messages";
+  return { name, graph: graph as Runnable["graph"], keys: state && Object.keys(state), takesText };
+}
+
+/** A message for a graph that takes text, and otherwise values for keys of the state. */
+export async function readInput({ name, keys, takesText }: Runnable, words: string[]): Promise<unknown> {
+  const isStdin = words.length === 1 && words[0] === "-";
+  const givesKeys = (word: string) => isWhole(word) || keys?.some((key) => word.startsWith(`${key}=`));
+  if (keys && words.every(givesKeys) && !(takesText && isStdin)) return readArguments(words);
+  if (!takesText) {
+    const hint = `Write key=value, or a JSON object. Its keys are: ${keys?.join(", ") || "none"}`;
+    throw mistake(`the graph "${name}" takes values for its state, and no message`, hint);
+  }
+  const text = isStdin ? await readText("-", "invalid_input") : words.join(" ");
+  if (!text.trim()) throw mistake("the message is empty", "Say what the agent should do.");
+  return text;
+}

@@ -1,0 +1,127 @@
+// One thread of a graph, run until it is done or needs what this command cannot give.
+
+import { type Hub, type Interrupt, type Run, type RunEvent, WaypostError } from "waypost";
+import { EXIT } from "../failure.ts";
+import type { Source } from "../input/source.ts";
+import { logIn } from "../loopback.ts";
+import { loginCommand } from "../session.ts";
+import { stopping } from "../stopping.ts";
+import { cyan, err, out, yellow } from "../terminal/output.ts";
+import { hasTerminal, Unanswered } from "../terminal/prompt.ts";
+import { AGENT, type Runnable, type State, type Summary } from "./graphs.ts";
+import { answersTo, askAbout, readAnswers, showInterrupt } from "./interrupts.ts";
+import { Transcript } from "./transcript.ts";
+
+type Event = RunEvent<State, Summary>;
+
+/** All but `values`, which would print the whole state again at each step. */
+const EVENTS: Event["type"][] = [
+  "node_start",
+  "token",
+  "reasoning",
+  "summary",
+  "fallback",
+  "tool_start",
+  "tool_progress",
+  "tool_end",
+  "retry",
+  "update",
+  "interrupt",
+  "end",
+];
+
+export class Thread {
+  readonly id: string;
+  readonly #hub: Hub;
+  readonly #source: Source;
+  readonly #runnable: Runnable;
+  readonly #transcript: Transcript | undefined;
+  readonly #options: { thread: string; signal: AbortSignal; events: Event["type"][] };
+  /** Whether this command has run any of it. */
+  hasRun = false;
+
+  constructor(hub: Hub, source: Source, runnable: Runnable, id: string, json?: boolean) {
+    [this.id, this.#hub, this.#source, this.#runnable] = [id, hub, source, runnable];
+    this.#transcript = json ? undefined : new Transcript(runnable);
+    this.#options = { thread: id, signal: stopping, events: EVENTS };
+  }
+
+  /** The command that goes on with it. */
+  command(...words: string[]): string {
+    const { name } = this.#runnable;
+    return this.#source.command("run", ...(name === AGENT ? [] : ["--graph", name]), "--thread", this.id, ...words);
+  }
+
+  /** Each of `send` and `resume` gives an exit code. */
+  send(input: unknown, discardPending?: boolean): Promise<number> {
+    return this.#follow(this.#runnable.graph.stream(input, { ...this.#options, discardPending }));
+  }
+
+  /** `given` are the values of `--answer`. */
+  async resume(given: string[]): Promise<number> {
+    const { graph } = this.#runnable;
+    const { interrupts } = await graph.getState({ thread: this.id });
+    // The user may have logged in since. If not, the run pauses again.
+    const logins = interrupts.filter(({ kind }) => kind === "login").map(({ id }) => [id, {}]);
+    return this.#follow(
+      graph.streamResume({ ...Object.fromEntries(logins), ...readAnswers(given, interrupts) }, this.#options),
+    );
+  }
+
+  async #follow(first: AsyncIterable<Event>): Promise<number> {
+    let run = await this.#show(first);
+    while (run.status === "interrupted") {
+      const answers = hasTerminal && (await this.#ask(run.interrupts));
+      if (!answers) return this.#leavePaused(run.interrupts);
+      run = await this.#show(this.#runnable.graph.streamResume(answers, this.#options));
+    }
+    if (run.status === "done") {
+      this.#transcript?.finish(run);
+      return EXIT.ok;
+    }
+    const budget = run.reason?.replace(/_(.)/, (_, letter) => letter.toUpperCase());
+    err.line(yellow(`The run stopped at its ${budget}.`), " Go on with: ", cyan(this.command()));
+    return EXIT.paused;
+  }
+
+  async #show(events: AsyncIterable<Event>): Promise<Run<State> & Summary> {
+    let end: (Run<State> & Summary) | undefined;
+    for await (const event of events) {
+      this.hasRun = true;
+      if (this.#transcript) this.#transcript.show(event);
+      else out.json(event);
+      if (event.type === "end") end = event;
+    }
+    if (end) return end;
+    throw new WaypostError({ code: "internal", message: "the run gave no last event", hint: "Please report this." });
+  }
+
+  async #ask(interrupts: Interrupt[]): Promise<Record<string, unknown> | undefined> {
+    const answers: Record<string, unknown> = {};
+    const loggedIn = new Set<string>();
+    try {
+      for (const interrupt of interrupts) {
+        const isSettled = interrupt.kind === "login" && loggedIn.has(interrupt.server);
+        answers[interrupt.id] = isSettled
+          ? {}
+          : await askAbout(interrupt, (server) => logIn(this.#hub, this.#source, server, true));
+        if (interrupt.kind === "login") loggedIn.add(interrupt.server);
+      }
+    } catch (error) {
+      if (error instanceof Unanswered) return;
+      throw error;
+    }
+    err.line();
+    return answers;
+  }
+
+  #leavePaused(interrupts: Interrupt[]): number {
+    for (const interrupt of hasTerminal ? [] : interrupts) {
+      showInterrupt(interrupt);
+      if (interrupt.kind === "login") err.line("  Log in with: ", cyan(loginCommand(this.#source, interrupt.server)));
+      else err.line("  Add ", cyan(`--answer ${interrupt.id}=`), ` with ${answersTo(interrupt)}`);
+    }
+    err.line("\n", yellow("The run is paused."), " Go on with: ", cyan(this.command()));
+    return interrupts.every(({ kind }) => kind === "login") ? EXIT.login : EXIT.paused;
+  }
+}

@@ -1,0 +1,55 @@
+// The two files that outlast a command. Only their owner can read them.
+
+import { chmodSync, closeSync, existsSync, mkdirSync, openSync } from "node:fs";
+import { dirname, join } from "node:path";
+import envPaths from "env-paths";
+import { type Store, WaypostError } from "waypost";
+import { reasonOf } from "./failure.ts";
+
+async function openPrivately(path: string) {
+  try {
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    // Made first, since SQLite would make it readable by all. Its journal takes the same mode.
+    closeSync(openSync(path, "a", 0o600));
+    chmodSync(path, 0o600);
+  } catch (error) {
+    const message = `cannot write to ${path}: ${reasonOf(error)}`;
+    throw new WaypostError({
+      code: "store_failed",
+      message,
+      hint: "Check that its folder is yours, and the disk not full.",
+    });
+  }
+  // Node 22 warns that SQLite is experimental, which is nothing that a user can act on.
+  process.removeAllListeners("warning");
+  return (await import("waypost/node")).sqliteStore(path);
+}
+
+/** The file is made by the first write, so a command that only looks leaves nothing behind. */
+function fileStore(name: string) {
+  const path = join(envPaths("waypost", { suffix: "" }).data, name);
+  let opening: ReturnType<typeof openPrivately> | undefined;
+  const open = () => (opening ??= openPrivately(path));
+  const store: Store = {
+    get: async (key) => (existsSync(path) ? (await open()).get(key) : undefined),
+    list: async (prefix, page) => (existsSync(path) ? (await open()).list(prefix, page) : []),
+    commit: async (change) => (await open()).commit(change),
+  };
+  return { ...store, path, close: async () => (await opening?.catch(() => undefined))?.close() };
+}
+
+export const threads = fileStore("threads.db");
+
+const loginFile = fileStore("logins.db");
+/** See `docs/storage.md`. */
+const isCatalog = (key: string) => key.startsWith("user//catalog/");
+
+/** Keeps no lists of tools, since a command should show a server as it is now. */
+export const logins: typeof loginFile = {
+  ...loginFile,
+  commit: async (change) =>
+    change.put?.some(([key]) => isCatalog(key)) || !hasWrites(change) || loginFile.commit(change),
+};
+
+const hasWrites = ({ expect, put, delete: removed }: Parameters<Store["commit"]>[0]) =>
+  [expect, put, removed].some((list) => list?.length);

@@ -1,0 +1,37 @@
+// Text that is safe to show, whoever wrote it.
+
+const { rawJSON } = JSON as typeof JSON & { rawJSON(text: string): unknown };
+
+const escaped = (character: string) =>
+  character
+    .split("")
+    .map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`)
+    .join("");
+
+/** Colours and Windows' line ends are dropped. Whatever else a terminal would obey is spelled out. */
+export const printable = (text: string) =>
+  text
+    // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it looks for.
+    .replace(/\x1b\[[\d;]{0,64}m|\r(?=\n|$)/g, "")
+    .replace(/[^\P{Cc}\n\t]|[\p{Bidi_Control}\p{Zl}\p{Zp}]/gu, escaped);
+
+/** JSON that parses to exactly `value`, with nothing invisible in it. */
+export function toJson(value: unknown, indent?: number): string {
+  const exact = (_: string, each: unknown) => (typeof each === "bigint" ? rawJSON(String(each)) : each);
+  return JSON.stringify(value ?? null, exact, indent).replace(/[^\P{Cc}\n]|[\p{Cf}\p{Zl}\p{Zp}]/gu, escaped);
+}
+
+export function oneLine(text: string, width = Number.POSITIVE_INFINITY): string {
+  const line = text.replace(/\s+/g, " ").trim();
+  return line.length > width ? `${line.slice(0, width - 1).toWellFormed()}…` : line;
+}
+
+/** Indents all lines but the first, so that none of them can pass for a line of our own. */
+export const hanging = (text: string, columns: number) => text.replaceAll("\n", `\n${" ".repeat(columns)}`);
+
+export const counted = (count: number, noun: string) =>
+  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+/** A command to copy into a shell. */
+export const commandLine = (...words: string[]) =>
+  words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ");

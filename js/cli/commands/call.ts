@@ -1,4 +1,4 @@
-import { type Hub, type Tool, type ToolCallOptions, WaypostError } from "waypost";
+import { type Hub, type Tool, type ToolCallOptions, type ToolResult, WaypostError } from "waypost";
 import { EXIT, mistake } from "../failure.ts";
 import { readArguments } from "../input/arguments.ts";
 import { type CommonOptions, isUrl, openSource } from "../input/source.ts";
@@ -7,6 +7,7 @@ import { stopping, unlessStopped } from "../stopping.ts";
 import { progressText, resultText, showCall } from "../terminal/content.ts";
 import { dim, err, out, red, status } from "../terminal/output.ts";
 import { choose, hasTerminal, Unanswered } from "../terminal/prompt.ts";
+import { toJson } from "../terminal/text.ts";
 import { usageOf } from "./tools.ts";
 
 interface Options extends CommonOptions {
@@ -34,6 +35,12 @@ function withUsage(error: unknown, tool: Tool | undefined): unknown {
   return new WaypostError({ ...error.toJSON(), hint: `It takes: ${usageOf(tool) || "no named arguments"}` });
 }
 
+/** Servers give their structured content again as one long line, which is hard to read on a terminal. */
+function indented(result: ToolResult): string | undefined {
+  const { structuredContent: value } = result;
+  if (process.stdout.isTTY && resultText(result) === toJson(value)) return toJson(value, 2);
+}
+
 export async function call(words: string[], options: Options): Promise<number> {
   const url = isUrl(words[0]) ? words[0] : undefined;
   const [name, ...rest] = words.slice(url ? 1 : 0);
@@ -50,7 +57,7 @@ export async function call(words: string[], options: Options): Promise<number> {
     }).catch((error) => {
       throw withUsage(error, tool);
     });
-    const text = resultText(result);
+    const text = indented(result) ?? resultText(result);
     if (options.json) out.json(result, 2);
     else if (result.isError) err.line(red(`${name} failed: `), text || "it gave no reason");
     else if (text) out.write(text);

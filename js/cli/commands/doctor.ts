@@ -1,4 +1,4 @@
-import type { Hub, HubEvent, Tool } from "waypost";
+import { type Hub, type HubEvent, type Tool, WaypostError } from "waypost";
 import { corsStep } from "../doctor/cors.ts";
 import { checkDescriptions } from "../doctor/descriptions.ts";
 import type { Finding } from "../doctor/finding.ts";
@@ -7,7 +7,8 @@ import { checkPortability, offerToModel } from "../doctor/schemas.ts";
 import { type Step, Stopwatch } from "../doctor/steps.ts";
 import { recordTraffic } from "../doctor/traffic.ts";
 import { EXIT, exitCodeOf } from "../failure.ts";
-import { type CommonOptions, openSource, serversOf } from "../input/source.ts";
+import { type CommonOptions, openSource, type Source, serversOf } from "../input/source.ts";
+import { graphNames, openGraph } from "../run/graphs.ts";
 import { explain, warningText, withHub } from "../session.ts";
 import { unlessStopped } from "../stopping.ts";
 import { out, status } from "../terminal/output.ts";
@@ -38,6 +39,20 @@ function findingOf(message: string): Finding {
     message,
     hint: "Correct what each names, in the config or on the server.",
   };
+}
+
+/** `connect` reads no model's settings. A mistake there is only a warning, since a key may be set in the Worker alone. */
+function checkModels(hub: Hub, source: Source): string[] {
+  return graphNames(source).flatMap((name) => {
+    try {
+      openGraph(hub, source, name);
+      return [];
+    } catch (error) {
+      if (!(error instanceof WaypostError)) throw error;
+      const { message, hint } = explain(error.toJSON(), source);
+      return [`${message}. ${hint}`];
+    }
+  });
 }
 
 async function checkTools(hub: Hub, tools: Tool[], warnings: Set<string>): Promise<Finding[]> {
@@ -77,6 +92,7 @@ export async function doctor(given: string | undefined, options: CommonOptions &
         return { name, steps };
       }),
     );
+    for (const warning of checkModels(hub, source)) warnings.add(warning);
     const findings = await checkTools(hub, tools, warnings);
     const failure = servers.flatMap(({ steps }) => steps).find(({ error }) => error)?.error;
     const report = {

@@ -21,6 +21,8 @@ async function withServer(
   if (server !== undefined) {
     for (const [name, entry] of servers)
       Object.assign(entry, name === server ? { required: false } : { disabled: true });
+    // They would be warned of, for naming the servers that are left out.
+    Object.assign(source.config, { routing: undefined, graphs: undefined });
   }
   return withHub(source, (hub) => use(hub, source, server));
 }
@@ -33,6 +35,12 @@ export function login(given: string | undefined, options: CommonOptions & { brow
       const { state, error } = hub.status()[server] ?? {};
       if (state === "down" && error && exitCodeOf(error) === EXIT.unavailable) throw new WaypostError(error);
       await logIn(hub, source, server, options.browser).catch((why) => {
+        if (state === "ready" && why instanceof WaypostError && why.code === "oauth_failed") {
+          throw new WaypostError({
+            ...why.toJSON(),
+            hint: `${why.hint}\nThe server lists its tools as it is, so it may need no login.`,
+          });
+        }
         if (!(why instanceof Unanswered)) throw why;
         throw new WaypostError({ code: "oauth_failed", message: "the login was not finished", hint: "Log in again." });
       });

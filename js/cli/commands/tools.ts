@@ -2,11 +2,11 @@ import type { Tool } from "waypost";
 import { EXIT, exitCodeOf } from "../failure.ts";
 import { propertiesOf, typesOf } from "../input/arguments.ts";
 import { isRecord } from "../input/document.ts";
-import { type CommonOptions, openSource } from "../input/source.ts";
+import { type CommonOptions, openSource, serversOf } from "../input/source.ts";
 import { warnOfMissing, withHub } from "../session.ts";
 import { unlessStopped } from "../stopping.ts";
 import { bold, dim, err, green, out, type Part, red, yellow } from "../terminal/output.ts";
-import { counted, oneLine } from "../terminal/text.ts";
+import { counted, oneLine, wrapped } from "../terminal/text.ts";
 
 const SEARCH_RESULTS = 10;
 const MAX_CHOICES = 6;
@@ -28,16 +28,16 @@ export function usageOf({ inputSchema }: Tool): string {
   return oneLine(Object.entries(propertiesOf(inputSchema)).map(usage).join(" "));
 }
 
-function effectOf({ annotations }: Tool): Part {
+function effectOf(annotations: Tool["annotations"]): Part {
   if (annotations?.readOnlyHint) return green("reads");
   return annotations?.destructiveHint === false ? yellow("writes") : red("may destroy");
 }
 
-function show(tool: Tool): void {
+function show(tool: Tool, isTrusted: boolean): void {
   const usage = usageOf(tool);
-  out.line(bold(tool.name), "  ", effectOf(tool));
-  if (tool.description?.trim()) out.line("  ", oneLine(tool.description, out.width * 2 - 2));
-  if (usage) out.line("  ", dim(usage));
+  out.line(bold(tool.name), "  ", effectOf(isTrusted ? tool.annotations : undefined));
+  if (tool.description?.trim()) out.line("  ", wrapped(oneLine(tool.description, out.width * 2), 2, out.width));
+  if (usage) out.line("  ", dim(wrapped(usage, 2, out.width)));
 }
 
 export async function tools(given: string | undefined, options: Options): Promise<number> {
@@ -51,7 +51,8 @@ export async function tools(given: string | undefined, options: Options): Promis
     );
     if (json) out.json({ tools: found }, 2);
     else {
-      found.forEach(show);
+      const servers = serversOf(source.config);
+      for (const tool of found) show(tool, servers.get(tool.server)?.trustAnnotations !== false);
       err.line(dim(`${found.length > 0 ? "\n" : ""}${counted(found.length, "tool")}`));
     }
     const [missing] = warnOfMissing(hub, source, server);

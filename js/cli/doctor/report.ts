@@ -1,7 +1,7 @@
 // What `doctor` found, for a person.
 
 import { bold, dim, green, out, red, yellow } from "../terminal/output.ts";
-import { counted, hanging, oneLine } from "../terminal/text.ts";
+import { counted, hanging, oneLine, wrapped } from "../terminal/text.ts";
 import type { Finding } from "./finding.ts";
 import type { Step } from "./steps.ts";
 
@@ -45,10 +45,11 @@ export function showReport({ servers, tools, findings }: Report): void {
     if (!first) continue;
     out.line(bold(title));
     const mark = first.severity === "error" ? MARKS.failed : yellow("!");
-    for (const { message } of found.slice(0, SHOWN_OF_A_KIND)) out.line("  ", mark, " ", oneLine(message));
+    for (const { message } of found.slice(0, SHOWN_OF_A_KIND))
+      out.line("  ", mark, " ", wrapped(message, 4, out.width));
     if (found.length > SHOWN_OF_A_KIND)
       out.line(dim(`    and ${found.length - SHOWN_OF_A_KIND} more, which --json lists`));
-    out.line("    → ", first.hint, "\n");
+    out.line("    → ", wrapped(first.hint, 6, out.width), "\n");
   }
   const warnings = findings.filter(({ severity }) => severity === "warning").length;
   const failedSteps = servers.flatMap(({ steps }) => steps).filter(({ error }) => error).length;

@@ -7,6 +7,8 @@ import { commandLine } from "../terminal/text.ts";
 import { parseJson } from "./arguments.ts";
 import { Document, isRecord, readText } from "./document.ts";
 
+/** How this program was started, so that the commands that it suggests can be pasted. */
+const SELF = process.env.npm_command === "exec" ? ["npx", "waypost"] : ["waypost"];
 const OWN_FILES = ["waypost.json", "waypost.jsonc", "waypost.yaml", "waypost.yml"];
 const WRANGLER_FILES = ["wrangler.jsonc", "wrangler.json"];
 const WRANGLER_PATH = "vars.WAYPOST_CONFIG";
@@ -63,7 +65,7 @@ function fromUrl(url: string, lines: string[]): Source {
     config: { mcpServers: { [name]: { url, prefix: "", headers: Object.fromEntries(headers) } } },
     url,
     locate: (problem) => ({ ...problem, message: problem.message.replace(`mcpServers.${name}.`, "the server's ") }),
-    command: (command, ...words) => commandLine("waypost", command, url, ...words),
+    command: (command, ...words) => commandLine(...SELF, command, url, ...words),
   };
 }
 
@@ -89,7 +91,7 @@ async function fromFile(file: string, option: string[]): Promise<Source> {
       const place = data ? `${file}:${data.line}:${data.column}` : file;
       return { ...problem, message: `${place}: ${problem.message}`, data: data ?? { file } };
     },
-    command: (command, ...words) => commandLine("waypost", command, ...option, ...words),
+    command: (command, ...words) => commandLine(...SELF, command, ...option, ...words),
   };
 }
 

@@ -28,9 +28,12 @@ export interface Runnable {
   takesText: boolean;
 }
 
-export function chooseGraph({ config }: Source, wanted: string | undefined): string {
-  const declared = Object.keys(config.graphs ?? {});
-  const names = [...new Set([...(config.model || config.agent ? [AGENT] : []), ...declared])];
+export const graphNames = ({ config }: Source) => [
+  ...new Set([...(config.model || config.agent ? [AGENT] : []), ...Object.keys(config.graphs ?? {})]),
+];
+
+export function chooseGraph(source: Source, wanted: string | undefined): string {
+  const names = graphNames(source);
   const name = wanted ?? (names.includes(AGENT) ? AGENT : names.length === 1 ? names[0] : undefined);
   if (name !== undefined && names.includes(name)) return name;
   if (names.length === 0) {

@@ -8,7 +8,7 @@ import { showCall } from "../terminal/content.ts";
 import { answerRequest, showRequest } from "../terminal/form.ts";
 import { err } from "../terminal/output.ts";
 import { ask, choose, heading, Unanswered } from "../terminal/prompt.ts";
-import { hanging, toJson } from "../terminal/text.ts";
+import { commandLine, hanging, toJson } from "../terminal/text.ts";
 
 /** The words that `--answer` takes in place of JSON. */
 const SHORT_ANSWERS: Record<Interrupt["kind"], Record<string, unknown>> = {
@@ -41,12 +41,13 @@ export function showInterrupt(interrupt: Interrupt): void {
 }
 
 /** What to put after `--answer <id>=`. */
-export function answersTo(interrupt: Interrupt): string {
+export function answersTo(interrupt: Interrupt): string[] {
+  if (interrupt.kind === "input") return ["<any JSON>"];
   if (interrupt.kind !== "elicitation" || interrupt.request.mode === "url") {
-    return Object.keys(SHORT_ANSWERS[interrupt.kind]).join(" or ") || "any JSON";
+    return Object.keys(SHORT_ANSWERS[interrupt.kind]);
   }
   const fields = Object.keys(interrupt.request.requestedSchema.properties ?? {}).map((name) => `${toJson(name)}: …`);
-  return `no, or '{"action": "accept", "content": {${fields.join(", ")}}}'`;
+  return [commandLine(`{"action": "accept", "content": {${fields.join(", ")}}}`), "no"];
 }
 
 /** From the values of `--answer`. The core checks the ids and the shapes. */

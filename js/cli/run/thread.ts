@@ -119,9 +119,14 @@ export class Thread {
     for (const interrupt of hasTerminal ? [] : interrupts) {
       showInterrupt(interrupt);
       if (interrupt.kind === "login") err.line("  Log in with: ", cyan(loginCommand(this.#source, interrupt.server)));
-      else err.line("  Add ", cyan(`--answer ${interrupt.id}=`), ` with ${answersTo(interrupt)}`);
+      else {
+        for (const answer of answersTo(interrupt)) err.line("  ", cyan(`--answer ${interrupt.id}=${answer}`));
+      }
     }
-    err.line("\n", yellow("The run is paused."), " Go on with: ", cyan(this.command()));
-    return interrupts.every(({ kind }) => kind === "login") ? EXIT.login : EXIT.paused;
+    const onlyLogins = interrupts.every(({ kind }) => kind === "login");
+    const how = hasTerminal || onlyLogins ? " Go on with: " : " Run this in a terminal, or with an --answer:\n  ";
+    err.line("\n", yellow("The run is paused."), how, cyan(this.command()));
+    if (interrupts.some(({ kind }) => kind === "outcome_unknown")) return EXIT.unknown;
+    return onlyLogins ? EXIT.login : EXIT.paused;
   }
 }

@@ -29,6 +29,17 @@ export function oneLine(text: string, width = Number.POSITIVE_INFINITY): string 
 /** Indents all lines but the first, so that none of them can pass for a line of our own. */
 export const hanging = (text: string, columns: number) => text.replaceAll("\n", `\n${" ".repeat(columns)}`);
 
+/** One paragraph, broken between words to fit `width`, with its later lines indented by `columns`. */
+export function wrapped(text: string, columns: number, width: number): string {
+  if (!Number.isFinite(width)) return oneLine(text);
+  return hanging(
+    oneLine(text)
+      .replace(new RegExp(`(\\S.{0,${width - columns - 1}}|\\S+)(?: |$)`, "g"), "$1\n")
+      .trimEnd(),
+    columns,
+  );
+}
+
 export const counted = (count: number, noun: string) =>
   `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 

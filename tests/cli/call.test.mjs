@@ -72,6 +72,27 @@ test("each way that a call can end has its exit code", async (t) => {
   }
 });
 
+test("a write that is cut short by a signal is said to be in doubt", async (t) => {
+  const server = await fakeServer(t, { on: (x) => x.tool });
+  const { child, ended } = userOf(t, server.url).start("call", "s__write");
+  await until(() => server.count("tools/call"));
+  child.kill("SIGINT");
+  const { code, stderr } = await ended;
+  assert.deepEqual([code, /^Stopped\..*may have run\.\n$/.test(stderr)], [130, true]);
+});
+
+test("content that is not text is described", async (t) => {
+  const content = [
+    { type: "image", mimeType: "image/png", data: "AAAA" },
+    { type: "resource_link", name: "a", uri: "file:///a" },
+    { type: "text", text: { toString: 1 } },
+    null,
+  ];
+  const { url } = await fakeServer(t, { on: (x) => x.tool && x.result({ content }) });
+  const { stdout } = await userWith(t).run("call", url, "read");
+  assert.equal(stdout, '[image/png, 3 bytes; --json has the data]\na: file:///a\n{"toString":1}\nnull\n');
+});
+
 test("a call that needs approval gets it from a person or a flag, and never otherwise", async (t) => {
   const server = await fakeServer(t);
   const user = userOf(t, server.url, { approval: "always" });

@@ -35,9 +35,9 @@ test("help, the version, and mistakes in the command", async (t) => {
 
 test("a config reads the same however it was saved", async (t) => {
   const [server, user] = [await fakeServer(t), userWith(t)];
-  const entry = `{ "url": "${server.url}", "headers": { "X-Who": "Zoë", "X-Pin": "007" }, "deny": ["write"], }`;
+  const entry = `{ "url": "${server.url}", "headers": { "X-Pin": "007" }, "tools": { "read": { "description": "Zoë" } }, "deny": ["write"], }`;
   const json = `{\n  // Zoë's\n  "mcpServers": { "s": ${entry} }\n}\n`;
-  const yaml = `# Zoë's\nmcpServers:\n  off: &all {disabled: true, url: ${server.url}, deny: [write]}\n  s:\n    <<: *all\n    disabled: false\n    headers:\n      X-Who: Zoë\n      X-Pin: 007\n`;
+  const yaml = `# Zoë's\nmcpServers:\n  off: &all {disabled: true, url: ${server.url}, deny: [write]}\n  s:\n    <<: *all\n    disabled: false\n    headers:\n      X-Pin: 007\n    tools: {read: {description: Zoë}}\n`;
   const forms = {
     "windows.json": `\ufeff${json.replaceAll("\n", "\r\n")}`,
     "powershell.json": utf16(json),
@@ -50,11 +50,11 @@ test("a config reads the same however it was saved", async (t) => {
     user.save(name, content);
     const { tools } = await user.json("tools", "--config", name);
     assert.deepEqual(
-      tools?.map((tool) => tool.name),
-      ["s__read"],
+      tools?.map(({ name, description }) => [name, description]),
+      [["s__read", "Zoë"]],
       name,
     );
-    assert.deepEqual([server.seen.at(-1).headers["x-who"], server.seen.at(-1).headers["x-pin"]], ["Zoë", "007"], name);
+    assert.equal(server.seen.at(-1).headers["x-pin"], "007", name);
   }
 });
 
@@ -81,6 +81,9 @@ test("a mistake is reported with its file and line, and no secret", async (t) =>
     ["a.yaml", "mcpServers:\n  a:\n\turl: hunter2\n", /^a\.yaml:3:1: .*Tabs/],
     ["b.yaml", flow, /^b\.yaml:6:9: graphs\.x\.edges\[1\] must be a pair/],
     ["c.yaml", `a:\n  url: ${DEAD}\n  headers:\n    K: \${NOT_SET}\n`, /^c\.yaml:4:5: .*NOT_SET/],
+    ["f.yaml", "a:\n  deny: [x]\n  deny: []\n", /^f\.yaml:3:3: a\.deny is given twice/],
+    ["g.yaml", "```yaml\na: {command: x}\n```\n", /^g\.yaml:1:1: this is a Markdown code block/],
+    ["h.yaml", " ".repeat(9 << 20), /larger than 8 MiB/],
     ["d.yaml", "a: &a\n  b: *a\n", /^d\.yaml:2:6: /],
     ["e.yaml", "a:\n  command: !secret hunter2\n", /^e\.yaml:2:12: .*!secret/],
     ["w.jsonc", '{"vars": {"WAYPOST_CONFIG": {\n"mcpServers": {\n"a": {}}}}}', /^w\.jsonc:3:1: mcpServers\.a needs/],

@@ -45,6 +45,18 @@ test("a flow takes values for its state", async (t) => {
   assert.match((await user.run("run", "Hello")).stderr, /no message\n.*Its keys are: id, got/);
 });
 
+test("a sub-agent's work is shown under its name, and is not the answer", async (t) => {
+  function script(messages) {
+    const isHelper = messages[0].content === "Look.";
+    if (messages.length > 1) return isHelper ? "Found." : "Done.";
+    return [isHelper ? ["s__read", {}] : ["helper", { task: "Look." }]];
+  }
+  const { user } = await agentFor(t, script, { agent: { agents: { helper: { instructions: false } } } });
+  const { stdout, stderr } = await user.run("run", "Go.");
+  assert.equal(stdout, "Done.\n");
+  assert.match(stderr, /^• helper\n {2}→ s__read \{\}\n.*\nFound\.\nSay more/);
+});
+
 test("a later command goes on with a thread, and --json gives its events", async (t) => {
   const { user } = await agentFor(t, everythingSaid);
   const again = suggested(await user.pipe("one", "run", "-"));

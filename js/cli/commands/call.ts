@@ -5,7 +5,7 @@ import { type CommonOptions, isUrl, openSource } from "../input/source.ts";
 import { withHub } from "../session.ts";
 import { stopping, unlessStopped } from "../stopping.ts";
 import { progressText, resultText, showCall } from "../terminal/content.ts";
-import { dim, err, out, red, status } from "../terminal/output.ts";
+import { dim, err, out, red, status, yellow } from "../terminal/output.ts";
 import { choose, hasTerminal, Unanswered } from "../terminal/prompt.ts";
 import { toJson } from "../terminal/text.ts";
 import { usageOf } from "./tools.ts";
@@ -20,6 +20,7 @@ async function callOrAsk(hub: Hub, name: string, args: object, options: ToolCall
   try {
     return await hub.call(name, args, options);
   } catch (error) {
+    if (stopping.aborted) err.line(yellow("Stopped."), " The server is told to cancel, but the call may have run.");
     if (!hasTerminal || !(error instanceof WaypostError) || error.code !== "approval_required") throw error;
     showCall(`${name} needs approval`, args);
     const answer = await choose("Call it?", ["yes", "no"]).catch((why) => {

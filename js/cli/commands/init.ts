@@ -66,7 +66,7 @@ function showSteps(folder: string, hasTarball: boolean): void {
     hasTarball
       ? ["npm install"]
       : [`npm install path/to/waypost-${VERSION}.tgz`, "Waypost is not on npm yet; `npm pack` makes this"],
-    ["npx waypost doctor", "checks them"],
+    ["npx waypost doctor", "checks the config and its servers"],
     ["npx wrangler secret put WAYPOST_TOKEN", "the password for the Worker's API"],
     ["npx wrangler deploy"],
   ];

@@ -19,8 +19,9 @@ async function withServer(
   const servers = serversOf(source.config);
   const server = source.url ? [...servers.keys()][0] : given;
   if (server !== undefined) {
-    for (const [name, entry] of servers)
-      Object.assign(entry, name === server ? { required: false } : { disabled: true });
+    const wanted = servers.get(server);
+    for (const entry of servers.values())
+      Object.assign(entry, entry === wanted ? { required: false } : { disabled: true });
     // They would be warned of, for naming the servers that are left out.
     Object.assign(source.config, { routing: undefined, graphs: undefined });
   }

@@ -81,7 +81,8 @@ export async function run(words: string[], options: Options): Promise<number> {
       const data = error.toJSON();
       if (data.code === "thread_mismatch")
         data.hint = "Name the thread's own graph with --graph, or use another thread.";
-      else if (thread.hasRun) {
+      // Input that a node cannot use would only fail again.
+      else if (thread.hasRun && data.code !== "invalid_input") {
         data.hint = data.code === "aborted" ? "" : data.hint;
         throw new WaypostError({
           ...data,

@@ -20,7 +20,7 @@ const ALLOWED = [
   SESSION,
 ];
 const EXPOSED = [SESSION, "www-authenticate", "dpop-nonce", "retry-after"];
-/** The first needs no leave, and a page does not send the second. */
+/** The first needs no preflight, and a page does not send the second. */
 const FREE = ["accept", "traceparent"];
 
 interface Fault {

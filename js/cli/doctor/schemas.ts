@@ -11,6 +11,7 @@ const TYPES: unknown[] = ["object", "array", "string", "number", "integer", "boo
 /**
  * Has the core prepare all tools for a model, whereupon it warns of each that it must leave out. The first model
  * answers at once, so the second is never asked: it is there to bring in its provider's rules, the strictest.
+ * Its port is one that `fetch` refuses to use.
  */
 export async function offerToModel(hub: Hub): Promise<void> {
   const maxTools = Number.MAX_SAFE_INTEGER;

@@ -8,7 +8,7 @@ import { isMap, isNode, isScalar, isSeq, parseDocument } from "yaml";
 import { reasonOf } from "../failure.ts";
 import { unlessStopped } from "../stopping.ts";
 
-const MAX_BYTES = 32 << 20;
+const MAX_BYTES = 8 << 20;
 /** Settings that are text, where YAML would turn `1.10` into 1.1 and `007` into 7. */
 const TEXT_SETTING =
   /^(?!.*\.arguments\.).*\.(args\[\d+\]|(env|headers)\..+|model|apiKey|accountId|clientId|clientSecret)$/;
@@ -91,6 +91,21 @@ export class Document {
     return new WaypostError({ code: this.#code, message, hint, data });
   }
 
+  #twice(offset: number, path: string) {
+    return this.#mistake(offset, `${path} is given twice`, "Keep one of them.");
+  }
+
+  /** What comes along when text is copied from a page is hard to see, so it is named. */
+  #syntaxMistake(offset: number, problem: string, hint: string) {
+    const line = this.#text.split("\n", this.#place(offset).line).at(-1) ?? "";
+    if (/^\s*```/.test(this.#text)) return this.#mistake(0, "this is a Markdown code block", "Remove the ``` lines.");
+    return this.#mistake(
+      offset,
+      problem,
+      line.includes("\u00a0") ? "Retype the line, which has a no-break space." : hint,
+    );
+  }
+
   #notText(offset: number) {
     return this.#mistake(offset, "this is not UTF-8 text", "Save the file as UTF-8.");
   }
@@ -114,7 +129,7 @@ export class Document {
       CommaExpected: "Put a comma after the value before this, or close its bracket.",
     };
     const problem = kind.replace(/\B[A-Z]/g, " $&").toLowerCase();
-    throw this.#mistake(
+    throw this.#syntaxMistake(
       first.offset,
       `this is not JSON: ${problem}`,
       hints[kind] ?? "Check the quotes and brackets up to there.",
@@ -136,7 +151,7 @@ export class Document {
       const [key, value] = member.children as [Node, Node];
       const inner = pathTo(path, key.value);
       this.#checkDecoded(key.offset, key.offset + key.length);
-      if (members.has(key.value)) throw this.#mistake(key.offset, `${inner} is given twice`, "Keep one of them.");
+      if (members.has(key.value)) throw this.#twice(key.offset, inner);
       this.#offsets.set(inner, key.offset);
       members.set(key.value, this.#fromJson(value, inner));
     }
@@ -150,12 +165,19 @@ export class Document {
   }
 
   #readYaml(): unknown {
-    const yaml = parseDocument(this.#text, { intAsBigInt: true, merge: true, prettyErrors: false, stringKeys: true });
+    const yaml = parseDocument(this.#text, {
+      intAsBigInt: true,
+      merge: true,
+      prettyErrors: false,
+      stringKeys: true,
+      // The library's own check is quadratic.
+      uniqueKeys: false,
+    });
     const [first] = [...yaml.errors, ...yaml.warnings];
     if (first) {
-      const hint = "Indent with spaces, give each key once, and put text that holds : # or { in quotes.";
+      const hint = "Indent with spaces, and put text that holds : # or { in quotes.";
       const problem = first.code === "MULTIPLE_DOCS" ? "a second document begins here" : first.message;
-      throw this.#mistake(first.pos[0], `this is not YAML: ${problem}`, hint);
+      throw this.#syntaxMistake(first.pos[0], `this is not YAML: ${problem}`, hint);
     }
     this.#fromYaml(yaml.contents, "", new Set());
     try {
@@ -180,12 +202,15 @@ export class Document {
       if (isSeq(node))
         for (const [index, item] of node.items.entries()) this.#fromYaml(item, `${path}[${index}]`, inside);
       else {
+        const keys = new Set<string>();
         for (const { key, value } of node.items) {
           const inner = pathTo(path, String(key));
           if (isNode(key) && key.range) {
             this.#checkDecoded(key.range[0], key.range[1]);
+            if (keys.has(inner)) throw this.#twice(key.range[0], inner);
             this.#offsets.set(inner, key.range[0]);
           }
+          keys.add(inner);
           this.#fromYaml(value, inner, inside);
         }
       }

@@ -18,6 +18,8 @@ export class Transcript {
   readonly #runnable: Runnable;
   /** Whose words the unfinished line holds. */
   #speaker = "";
+  /** The path of the latest event, to tell when a sub-agent takes over. */
+  #helper = "";
   #hasAnswered = false;
 
   constructor(runnable: Runnable) {
@@ -27,6 +29,8 @@ export class Transcript {
   show(event: RunEvent<State, Summary>): void {
     const { keys, takesText } = this.#runnable;
     const path = "path" in event ? (event.path ?? []) : [];
+    if (path.length > (keys ? 1 : 0) && path.join() !== this.#helper) err.line(bold(`• ${path.join(" › ")}`));
+    if ("node" in event) this.#helper = path.join();
     const note = (mark: Part, subject: string, detail = "") => {
       const room = Math.min(err.width, MAX_WIDTH) - path.length * 2 - subject.length - 4;
       err.line("  ".repeat(path.length), mark, " ", oneLine(subject), " ", dim(oneLine(detail, Math.max(room, 20))));
@@ -74,7 +78,10 @@ export class Transcript {
   /** For a run that is done. */
   finish({ state, text, finishReason, failures }: Pick<Run<State>, "state" | "failures"> & Summary): void {
     if (!this.#runnable.takesText) {
-      for (const [key, value] of Object.entries(state)) out.line(bold(`${key}: `), hanging(stateText(value), 2));
+      for (const [key, value] of Object.entries(state)) {
+        const shown = stateText(value);
+        out.line(bold(`${key}:`), shown.includes("\n") ? hanging(`\n${shown}`, 2) : ` ${shown}`);
+      }
     } else if (!this.#hasAnswered && text) out.line(text);
     this.#hasAnswered = false;
     endLine();

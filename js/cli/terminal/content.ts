@@ -3,29 +3,29 @@
 import type { ContentBlock, Progress, ToolResult } from "waypost";
 import { err } from "./output.ts";
 import { heading } from "./prompt.ts";
-import { counted, hanging, toJson } from "./text.ts";
+import { counted, hanging, plain, toJson } from "./text.ts";
 
 const binary = (kind: string | undefined, base64 = "") =>
-  `[${kind ?? "binary data"}, ${counted(Buffer.byteLength(String(base64), "base64"), "byte")}; --json has the data]`;
+  `[${plain(kind ?? "binary data")}, ${counted(Buffer.byteLength(plain(base64), "base64"), "byte")}; --json has the data]`;
 
 function blockText(block: ContentBlock): string {
   switch (block?.type) {
     case "text":
-      return String(block.text);
+      return plain(block.text);
     case "image":
     case "audio":
       return binary(block.mimeType, block.data);
     case "resource":
-      return String(block.resource?.text ?? binary(block.resource?.uri, block.resource?.blob));
+      return plain(block.resource?.text ?? binary(block.resource?.uri, block.resource?.blob));
     case "resource_link":
-      return `${block.name}: ${block.uri}`;
+      return `${plain(block.name)}: ${plain(block.uri)}`;
     default:
       return toJson(block, 2);
   }
 }
 
 export function resultText({ content, structuredContent }: ToolResult): string {
-  if (content?.length) return content.map(blockText).join("\n");
+  if (Array.isArray(content) && content.length > 0) return content.map(blockText).join("\n");
   return structuredContent === undefined ? "" : toJson(structuredContent, 2);
 }
 

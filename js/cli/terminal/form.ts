@@ -4,7 +4,7 @@ import type { ElicitRequest, ElicitResult } from "waypost";
 import { parseValue } from "../input/arguments.ts";
 import { bold, cyan, dim, err, red } from "./output.ts";
 import { ask, choose, heading, Unanswered } from "./prompt.ts";
-import { hanging, oneLine, toJson } from "./text.ts";
+import { hanging, oneLine, plain, toJson } from "./text.ts";
 
 interface Field {
   type?: string;
@@ -24,9 +24,10 @@ const choicesOf = (field: Field = {}) => field.enum ?? (field.oneOf ?? field.any
 /** What a field takes, in words. */
 function expected(field: Field): string | undefined {
   if (field.type === "boolean") return "yes or no";
-  if (field.type === "array") return `with commas between, any of ${choicesOf(field.items)?.join(", ") ?? "your own"}`;
+  if (field.type === "array")
+    return `with commas between, any of ${choicesOf(field.items)?.map(plain).join(", ") ?? "your own"}`;
   const choices = choicesOf(field);
-  if (choices) return `one of ${choices.join(", ")}`;
+  if (choices) return `one of ${choices.map(plain).join(", ")}`;
   if (field.type !== "number" && field.type !== "integer") return;
   const bounds = [
     field.minimum !== undefined && `from ${field.minimum}`,
@@ -44,7 +45,7 @@ function read(field: Field, text: string): unknown {
     return items.includes(undefined) ? undefined : items;
   }
   const choices = choicesOf(field);
-  if (choices) return choices.find((choice) => String(choice) === text);
+  if (choices) return choices.find((choice) => plain(choice) === text);
   if (field.type !== "number" && field.type !== "integer") return text;
   const value = parseValue(text);
   if (typeof value !== "bigint" && (typeof value !== "number" || (field.type === "integer" && value % 1 !== 0))) return;
@@ -54,9 +55,9 @@ function read(field: Field, text: string): unknown {
 async function fill(name: string, field: Field, isRequired: boolean, signal?: AbortSignal): Promise<unknown> {
   const fallback = field.default === undefined ? !isRequired && "optional" : `default ${toJson(field.default)}`;
   const notes = [expected(field), fallback].filter(Boolean).join("; ");
-  if (field.description) err.line("  ", dim(oneLine(String(field.description))));
+  if (field.description) err.line("  ", dim(oneLine(plain(field.description))));
   for (;;) {
-    const label = bold(oneLine(String(field.title ?? name)));
+    const label = bold(oneLine(plain(field.title ?? name)));
     const text = await ask(["  ", label, dim(notes && ` (${oneLine(notes)})`), ":"], { signal });
     if (!text && fallback) return field.default;
     const value = text ? read(field, text) : undefined;
@@ -66,7 +67,7 @@ async function fill(name: string, field: Field, isRequired: boolean, signal?: Ab
 }
 
 export function showRequest(server: string, request: ElicitRequest): void {
-  heading(`${server} asks: ${hanging(String(request.message), 2)}`);
+  heading(`${server} asks: ${hanging(plain(request.message), 2)}`);
   if (request.mode === "url") err.line("  ", cyan(oneLine(request.url)));
 }
 

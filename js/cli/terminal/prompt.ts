@@ -1,7 +1,7 @@
 // Questions for the person at the terminal.
 
 import { createInterface } from "node:readline";
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate as afterInput, setTimeout as sleep } from "node:timers/promises";
 import { stop, stopping } from "../stopping.ts";
 import { bold, dim, endLine, err, type Part } from "./output.ts";
 
@@ -26,6 +26,8 @@ export async function ask(question: Part[], { initial, history, signal }: AskOpt
   // What was typed before the question was shown is no answer to it.
   process.stdin.setRawMode(true).resume();
   await sleep(TYPED_AHEAD_MS);
+  // On a busy machine, the timer can come before any reading.
+  await afterInput();
   const lines = createInterface({
     input: process.stdin,
     output: process.stderr,

@@ -21,6 +21,9 @@ export function toJson(value: unknown, indent?: number): string {
   return JSON.stringify(value ?? null, exact, indent).replace(/[^\P{Cc}\n]|[\p{Cf}\p{Zl}\p{Zp}]/gu, escaped);
 }
 
+/** For a member that should be text, in what a server sent. */
+export const plain = (value: unknown) => (typeof value === "string" ? value : toJson(value));
+
 export function oneLine(text: string, width = Number.POSITIVE_INFINITY): string {
   const line = text.replace(/\s+/g, " ").trim();
   return line.length > width ? `${line.slice(0, width - 1).toWellFormed()}…` : line;

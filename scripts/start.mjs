@@ -14,6 +14,8 @@ export async function serve() {
   const vars = { WAYPOST_CONFIG: JSON.stringify({ ...config, model }), WAYPOST_TOKEN: token };
   const worker = await startWorker({ vars, storage: join(data, "worker"), port: Number(process.env.PORT ?? 8787) });
   // A fragment is never sent to a server, and the page takes it out of the address bar.
-  const fragment = Buffer.from(JSON.stringify({ token, config })).toString("base64url");
+  // The address is printed, so a model that has a key stays with the Worker.
+  const invitation = { token, config: { ...config, model: model?.apiKey ? undefined : model } };
+  const fragment = Buffer.from(JSON.stringify(invitation)).toString("base64url");
   console.log(`\nWaypost is running. Open this address, and press Ctrl-C to stop:\n\n${worker.origin}/#${fragment}\n`);
 }

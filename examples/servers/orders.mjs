@@ -1,7 +1,7 @@
 // An orders database in SQLite. It speaks MCP 2026-07-28 only.
 
 import { DatabaseSync } from "node:sqlite";
-import { createMcpHandler, McpServer } from "@modelcontextprotocol/server";
+import { createMcpHandler, McpServer, ResourceTemplate } from "@modelcontextprotocol/server";
 import { z } from "zod";
 import { listen } from "./listen.mjs";
 
@@ -38,6 +38,32 @@ function create(database) {
     },
     ({ query }) =>
       structured({ orders: database.prepare("SELECT * FROM orders WHERE instr(lower(item), lower(?))").all(query) }),
+  );
+  server.registerResource(
+    "schema",
+    "orders://schema",
+    { description: "The table that holds the orders.", mimeType: "text/plain" },
+    ({ href }) => ({ contents: [{ uri: href, text: database.prepare("SELECT sql FROM sqlite_schema").get().sql }] }),
+  );
+  server.registerResource(
+    "order",
+    new ResourceTemplate("orders://order/{id}", { list: undefined }),
+    { description: "One order, by its number.", mimeType: "application/json" },
+    ({ href }, { id }) => {
+      const order = database.prepare("SELECT * FROM orders WHERE id = ?").get(id);
+      if (!order) throw new Error(`There is no order ${id}.`);
+      return { contents: [{ uri: href, text: JSON.stringify(order) }] };
+    },
+  );
+  server.registerPrompt(
+    "report",
+    {
+      description: "Ask for a report on the orders of one item.",
+      argsSchema: z.object({ item: z.string().describe("A word of the item's name, such as map.") }),
+    },
+    ({ item }) => ({
+      messages: [{ role: "user", content: { type: "text", text: `Find the orders for "${item}", and sum them up.` } }],
+    }),
   );
   return server;
 }

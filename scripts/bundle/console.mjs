@@ -4,7 +4,8 @@ import { bundle } from "./esbuild.mjs";
 
 /** It lies beside the library's wasm, so that the package has one copy of that. */
 export async function bundleConsole() {
-  await bundle({ entryPoints: ["www/console.tsx", "www/console.css"], outdir: "dist", minify: true });
+  const entryPoints = ["www/main.tsx", "www/styles/index.css"].map((entry) => ({ in: entry, out: "console" }));
+  await bundle({ entryPoints, outdir: "dist", minify: true });
   const files = ["index.html", "openapi.json", "_headers"];
   for (const file of files) cpSync(at(`www/${file}`), at(`dist/${file}`));
   const served = [...files, "console.js", "console.css", "waypost.wasm"];

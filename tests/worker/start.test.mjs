@@ -6,6 +6,7 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { button, choose, field, inspect, region, sees, tabFor, view } from "../console/console.mjs";
 import { startBrowser } from "../support/browser.mjs";
 import { scratch, until } from "../support/common.mjs";
 import { countThenNote, scriptedModel } from "../support/model.mjs";
@@ -29,52 +30,63 @@ test("the console on the example servers", async (t) => {
   });
   t.after(() => child.kill());
   const [address] = String(await once(child.stdout, "data")).match(/http:\S+/);
-  const page = await (await startBrowser(t)).newPage();
-  const problems = [];
-  page.on("pageerror", (error) => problems.push(error));
+  const page = await tabFor(t, (await startBrowser(t)).browser());
   await page.goto(address);
   const note = (name) => readFileSync(join(folder, `notes/${name}.md`), "utf8");
 
-  for (const [index, place] of ["on the Worker", "inside this page"].entries()) {
+  for (const [index, place] of ["Worker", "This page"].entries()) {
     await t.test(place, async () => {
-      if (index > 0) {
-        await page.getByRole("combobox").selectOption(place);
-        await page.getByLabel("base URL").fill(model.config.baseUrl);
-        await page.getByLabel("Model's name").fill("m");
-        await page.getByRole("button", { name: "Connect" }).click();
-      }
-      const agent = page.getByRole("region", { name: "agent" });
-      await agent.getByLabel("Message").fill("<img src=x> Count.");
-      await agent.getByRole("button", { name: "Send" }).click();
-      await agent.getByText("I noted 7 orders.").waitFor();
-      assert.equal(await page.locator("img").count(), 0);
+      const look = (name) => index === 0 && inspect(page, `examples-${name}`);
+      await button(page, place).click();
+      await view(page, "Servers");
+      await sees(region(page, "orders"), "2026-07-28");
+      await sees(region(page, "notes"), "2025-11-25");
+      await look("servers");
+      const contacts = region(page, "contacts");
+      const [popup] = await Promise.all([page.waitForEvent("popup"), button(contacts, "Log in").click()]);
+      await button(popup, "Allow").click();
+      await sees(contacts, "1 tool");
+      await button(contacts, "Log out").click();
+      await sees(contacts, "Needs a login");
 
-      await page.getByText("2026-07-28, 2 tools").waitFor();
-      const tool = page.locator("details", { hasText: "orders__search" });
-      await tool.locator("summary").click();
-      await tool.getByLabel("Arguments").fill('{ "query": "lantern" }');
-      await tool.getByRole("button", { name: "Call" }).click();
-      await tool.getByText("Storm lantern").waitFor();
+      await view(page, "Tools");
+      await choose(page, "orders__search");
+      await field(page, "query").fill("lantern");
+      await button(page, "Call").click();
+      await sees(region(page, "Result"), "Storm lantern");
+      await look("tool");
+      await view(page, "Servers");
+      await sees(region(page, "orders"), /\d m?s a call/);
 
-      const [popup] = await Promise.all([
-        page.waitForEvent("popup"),
-        page.getByRole("button", { name: "Log in" }).click(),
-      ]);
-      await popup.getByRole("button", { name: "Allow" }).click();
-      await page.getByText("contacts__search").waitFor();
+      await view(page, "Resources");
+      await choose(page, "schema");
+      await sees(page, "CREATE TABLE orders");
+      await choose(page, "One order");
+      await field(page, "id").fill("2");
+      await button(page, "Read").click();
+      await sees(page, "Trail map");
+      await look("resource");
 
-      const graph = page.getByRole("region", { name: "count-orders" });
-      await graph.getByRole("button", { name: "Run" }).click();
-      await graph.getByText("done", { exact: true }).waitFor();
+      await view(page, "Chat");
+      await page.getByRole("combobox", { name: "Graph" }).selectOption("count-orders");
+      await button(page, "Run").click();
+      await sees(page, "Added a line to orders.md");
+      await look("graph");
+
+      await view(page, "Prompts");
+      await choose(page, "report");
+      await field(page, "item").fill("map");
+      await button(page, "Get prompt").click();
+      await sees(page, 'Find the orders for "map"');
+      await look("prompt");
+      await button(page, "Send to the agent").click();
+      await sees(page, "I noted 7 orders.");
       assert.deepEqual(
         [note("today"), note("orders")],
         ["7 orders\n", "There are 7 orders.\n"].map((line) => line.repeat(index + 1)),
       );
-      if (process.env.WAYPOST_SCREENSHOTS)
-        await page.screenshot({ path: join(process.env.WAYPOST_SCREENSHOTS, `${place}.png`), fullPage: true });
     });
   }
-  assert.deepEqual(problems, []);
 
   await t.test("Ctrl-C leaves no process", async () => {
     const children = String(spawnSync("pgrep", ["-P", `${child.pid}`]).stdout).match(/\d+/g);

@@ -1,0 +1,99 @@
+import { useSignalEffect } from "@preact/signals";
+import { useEffect, useErrorBoundary } from "preact/hooks";
+import { current, moveTo } from "./state/connection.ts";
+import { go, href, route } from "./state/route.ts";
+import { type Place, place, theme } from "./state/settings.ts";
+import { Button, PageHead, type Parent, Problem, Segments } from "./ui/basics.tsx";
+import { Icon } from "./ui/icon.tsx";
+import { ActivityView } from "./views/activity.tsx";
+import { Chat } from "./views/chat/index.tsx";
+import { QuestionDialog } from "./views/elicitation.tsx";
+import { Gate, needsToken } from "./views/gate.tsx";
+import { Prompts } from "./views/prompts.tsx";
+import { Resources } from "./views/resources.tsx";
+import { Servers } from "./views/servers/index.tsx";
+import { SettingsDialog } from "./views/settings/index.tsx";
+import { Tools } from "./views/tools.tsx";
+
+const VIEWS = [
+  { name: "servers", title: "Servers", View: Servers },
+  { name: "tools", title: "Tools", View: Tools },
+  { name: "resources", title: "Resources", View: Resources },
+  { name: "prompts", title: "Prompts", View: Prompts },
+  { name: "chat", title: "Chat", View: Chat },
+  { name: "activity", title: "Activity", View: ActivityView },
+] as const;
+
+/** A server can send what no view expects. That costs the view, until the user goes elsewhere. */
+function Boundary({ children }: Parent) {
+  const [error, reset] = useErrorBoundary();
+  useEffect(() => void (error && reset()), [route.value]);
+  if (!error) return children;
+  return (
+    <div class="page">
+      <PageHead title="This cannot be shown" about="The wire log, under Activity, has what the server sent." />
+      <Problem error={error} />
+    </div>
+  );
+}
+
+function switchTheme(): void {
+  const isDark = theme.value ? theme.value === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  theme.value = isDark ? "light" : "dark";
+}
+
+function switchPlace(to: Place): void {
+  // A thread is in one place only.
+  if (to !== place.value && route.value[0] === "chat") go("chat");
+  moveTo(to);
+}
+
+export function App() {
+  const view = VIEWS.find(({ name }) => name === route.value[0]) ?? VIEWS[0];
+  const { backend, error } = current.value;
+  useEffect(() => {
+    document.title = `${view.title} · Waypost`;
+  }, [view]);
+  useSignalEffect(() => {
+    document.documentElement.style.colorScheme = theme.value ?? "";
+  });
+  return (
+    <>
+      <header>
+        <button type="button" class="button skip" onClick={() => document.querySelector("main")?.focus()}>
+          Skip to the content
+        </button>
+        <a class="brand" href={href("servers")}>
+          <Icon name="post" /> Waypost
+        </a>
+        <nav aria-label="Views">
+          {VIEWS.map(({ name, title }) => (
+            <a key={name} href={href(name)} aria-current={name === view.name ? "page" : undefined}>
+              <Icon name={name} /> {title}
+            </a>
+          ))}
+        </nav>
+        <div class="row">
+          <span class="hint wide-only">Run on</span>
+          <Segments
+            label="Run on"
+            options={[
+              ["page", "This page"],
+              ["worker", "Worker"],
+            ]}
+            value={place.value}
+            onChange={switchPlace}
+          />
+          <Button kind="quiet" icon="theme" label="Switch between light and dark" onClick={switchTheme} />
+        </div>
+      </header>
+      <main tabIndex={-1}>
+        <Boundary key={place.value}>
+          {backend.value && !needsToken(error.value) ? <view.View /> : <Gate title={view.title} />}
+        </Boundary>
+      </main>
+      <SettingsDialog />
+      <QuestionDialog />
+    </>
+  );
+}

@@ -1,0 +1,93 @@
+// An object, edited through a form made from its schema or as raw JSON.
+
+import { signal } from "@preact/signals";
+import { attempt } from "../lib/attempt.ts";
+import { fromJson, isMembers, type Members, toJson } from "../lib/json.ts";
+import { type Parent, Segments, submitting } from "../ui/basics.tsx";
+import { CodeInput } from "../ui/inputs.tsx";
+import { MemberFields } from "./field.tsx";
+import { initial, type Shape, shapeOf } from "./schema.ts";
+
+/** What has been entered. It can outlive the form that shows it. */
+export class Entry {
+  readonly value = signal<unknown>();
+  /** Set while it is edited as JSON. */
+  readonly raw = signal<string>();
+  readonly mistake = signal<Error>();
+
+  constructor(schema: unknown, value?: Members) {
+    const shape = shapeOf(schema);
+    const start = value ?? initial(shape);
+    this.value.value = isMembers(start) ? start : {};
+    if (shape.kind !== "object") this.raw.value = toJson(this.value.peek());
+  }
+
+  /** Nothing, if there is a mistake to show. */
+  read(): Members | undefined {
+    const { value, error } = attempt(() => fromJson((this.raw.value ?? toJson(this.value.value)).trimEnd() || "{}"));
+    this.mistake.value = error ?? (isMembers(value) ? undefined : new Error("Write an object, in { braces }."));
+    return isMembers(value) ? value : undefined;
+  }
+
+  editAs(mode: "form" | "json"): void {
+    const value = this.read();
+    if (!value) return;
+    this.value.value = value;
+    this.raw.value = mode === "json" ? toJson(value) : undefined;
+  }
+}
+
+const isBare = (shape: Shape) => shape.kind === "object" && shape.members().length === 0;
+
+interface FormProps extends Parent {
+  title: string;
+  schema: unknown;
+  entry: Entry;
+  onSubmit(value: Members): unknown;
+}
+
+/** `children` are its buttons. */
+export function SchemaForm({ title, schema, entry, onSubmit, children }: FormProps) {
+  const [shape, raw] = [shapeOf(schema), entry.raw.value];
+  function submit() {
+    const value = entry.read();
+    if (value) onSubmit(value);
+  }
+  return (
+    <form class="stack" onSubmit={submitting(submit)}>
+      <div class="row spread">
+        <span class="eyebrow">{title}</span>
+        {shape.kind === "object" && (
+          <Segments
+            label={`Edit ${title} as`}
+            options={[
+              ["form", "Form"],
+              ["json", "JSON"],
+            ]}
+            value={raw === undefined ? "form" : "json"}
+            onChange={(mode) => entry.editAs(mode)}
+          />
+        )}
+      </div>
+      {raw === undefined ? (
+        <MemberFields shape={shape} value={entry.value.value} onChange={(value) => (entry.value.value = value)} />
+      ) : (
+        <CodeInput
+          label={`${title} as JSON`}
+          value={raw}
+          mistake={entry.mistake.value}
+          onInput={(text) => (entry.raw.value = text)}
+        />
+      )}
+      {raw === undefined && isBare(shape) && <p class="muted">There is nothing to fill in.</p>}
+      <div class="row">{children}</div>
+    </form>
+  );
+}
+
+/** The schema of named pieces of text, as prompts and resource templates take them. */
+export const textsSchema = (texts: { name: string; description?: string; required?: boolean }[]) => ({
+  type: "object",
+  properties: Object.fromEntries(texts.map(({ name, description }) => [name, { type: "string", description }])),
+  required: texts.filter(({ required }) => required).map(({ name }) => name),
+});

@@ -1,0 +1,115 @@
+// What has happened since the page was loaded: calls, and what went over the wire.
+
+import type { ErrorData, HubEvent } from "waypost";
+import { toJson } from "../lib/json.ts";
+import { Paced } from "../lib/paced.ts";
+import { clipped, duration } from "../lib/words.ts";
+
+export const MOST_ENTRIES = 500;
+const MOST_CHARACTERS = 20_000;
+
+export interface Setback {
+  kind: "retry" | "failover" | "fallback";
+  at: number;
+  text: string;
+}
+
+export interface Span {
+  id: number;
+  name: string;
+  server?: string;
+  /** What tells it from other open calls of that name. */
+  trace?: string;
+  at: number;
+  durationMs?: number;
+  failure?: string;
+  setbacks: Setback[];
+}
+
+export interface WireEntry {
+  id: number;
+  at: number;
+  peer: string;
+  direction: "out" | "in";
+  title: string;
+  text: string;
+  /** The head of a request or a response, and not a message. */
+  isHead?: boolean;
+}
+
+type Named = Pick<Span, "name" | "server" | "trace">;
+
+function titleOf(message: unknown): string {
+  const { id, method, params, error } = (message ?? {}) as { [member: string]: { name?: unknown } | undefined };
+  const kind = method ?? (error ? "error" : id === undefined ? "unreadable" : "result");
+  return [kind, params?.name, id === undefined ? "" : `#${id}`].filter((part) => typeof part === "string").join(" ");
+}
+
+export class Activity {
+  readonly spans = new Paced<Span[]>([]);
+  readonly wire = new Paced<WireEntry[]>([]);
+  #lastId = 0;
+
+  begin(call: Named, at = Date.now()): Span {
+    const span = { ...call, id: ++this.#lastId, at, setbacks: [] };
+    this.spans.set([...this.spans.latest, span].slice(-MOST_ENTRIES));
+    return span;
+  }
+
+  end(call: Named, outcome: { isError?: boolean; error?: Pick<ErrorData, "message">; durationMs?: number }): void {
+    const began = Date.now() - (outcome.durationMs ?? 0);
+    // Like calls of one run have no ids. A call that paused for a person goes on under another trace.
+    const distance = ({ trace, at }: Span) => (trace === call.trace ? Math.abs(at - began) : Number.MAX_VALUE);
+    const open = this.#open().filter(({ name }) => name === call.name);
+    const span = open.sort((a, b) => distance(a) - distance(b))[0] ?? this.begin(call, began);
+    const failure = outcome.error?.message ?? (outcome.isError ? "The tool reported a failure." : undefined);
+    this.#change(span, { durationMs: outcome.durationMs ?? Date.now() - span.at, failure });
+  }
+
+  /** One that belongs to no open call gets a row of its own. */
+  setback(call: Named, kind: Setback["kind"], text: string): void {
+    const traced = this.#open().filter(({ trace }) => trace && trace === call.trace);
+    const own = traced.findLast(({ name, server }) => name === call.name || server === call.server) ?? traced.at(-1);
+    const span = own ?? this.begin(call);
+    const setbacks = [...span.setbacks, { kind, at: Date.now(), text }];
+    this.#change(span, own ? { setbacks } : { setbacks, durationMs: 0, failure: "" });
+  }
+
+  log(entry: Omit<WireEntry, "id" | "at">): void {
+    // Cloned, since a slice of a string keeps the whole alive.
+    const [title, text] = structuredClone([clipped(entry.title, 200), clipped(entry.text, MOST_CHARACTERS)] as const);
+    const kept = { ...entry, title, text, id: ++this.#lastId, at: Date.now() };
+    this.wire.set([...this.wire.latest, kept].slice(-MOST_ENTRIES));
+  }
+
+  hear(event: HubEvent): void {
+    const name = "tool" in event ? event.tool : "step" in event ? event.step : "";
+    const call = { name, server: event.server, trace: "traceId" in event ? event.traceId : undefined };
+    if (event.type === "call_start") {
+      this.begin(call);
+    } else if (event.type === "call_end") {
+      this.end(call, event);
+    } else if (event.type === "retry") {
+      this.setback(call, "retry", `Tried again after ${duration(event.delayMs)}: ${event.error.message}`);
+    } else if (event.type === "failover") {
+      this.setback(call, "failover", `From ${event.server} to ${event.to}: ${event.error.message}`);
+    } else if (event.type === "wire") {
+      const { server: peer, direction, headers, message } = event;
+      const title = headers ? `HTTP ${event.method ?? event.status}` : titleOf(message);
+      this.log({ peer, direction, title, text: toJson(headers ?? message), isHead: Boolean(headers) });
+    }
+  }
+
+  clear(): void {
+    this.spans.set(this.#open());
+    this.wire.set([]);
+  }
+
+  #open(): Span[] {
+    return this.spans.latest.filter(({ durationMs }) => durationMs === undefined);
+  }
+
+  #change({ id }: Span, change: Partial<Span>): void {
+    this.spans.set(this.spans.latest.map((span) => (span.id === id ? { ...span, ...change } : span)));
+  }
+}

@@ -1,0 +1,43 @@
+// What the console needs of a hub and its graphs, whether they are in this page or on the Worker.
+
+import type { Graph, Hub, Message, Outline, RunEvent, ServerMetrics, ServerStatus } from "waypost";
+
+export const AGENT = "agent";
+
+export type State = Record<string, unknown> & { messages?: Message[] };
+export type Event = RunEvent<State>;
+
+type OnThread = { thread: string };
+
+export interface Runner
+  extends Pick<Graph<State, unknown>, "stream" | "streamResume" | "getState" | "history" | "fork" | "exportThread"> {
+  outline(): Outline | Promise<Outline>;
+  /** Only the Worker can show or stop a run that was begun elsewhere. */
+  follow?(options: OnThread): AsyncIterable<Event | { type: "error" }>;
+  cancel?(options: OnThread): Promise<unknown>;
+}
+
+export interface Backend {
+  hub: Pick<
+    Hub,
+    | "tools"
+    | "searchTools"
+    | "call"
+    | "resources"
+    | "resourceTemplates"
+    | "readResource"
+    | "prompts"
+    | "getPrompt"
+    | "login"
+    | "finishLogin"
+    | "logout"
+  > & {
+    status(): Record<string, ServerStatus> | Promise<Record<string, ServerStatus>>;
+    metrics?(): Record<string, ServerMetrics>;
+    diagnose?: Hub["diagnose"];
+    close?: Hub["close"];
+  };
+  graphs: string[];
+  graph(name: string): Runner;
+  threads: Pick<Graph<unknown>, "listThreads" | "deleteThread">;
+}

@@ -1,0 +1,98 @@
+// The page's config is kept as the text that its user wrote, and is changed in place, so that comments stay.
+// Only its outline is read here. `connect` judges the rest.
+
+import { applyEdits, findNodeAtLocation, getNodePath, type JSONPath, modify, type Node } from "jsonc-parser";
+import { attempt } from "../lib/attempt.ts";
+import { dataOf, fromJson, isMembers, type Members, membersOf, TextMistake, toJson, treeOf } from "../lib/json.ts";
+
+export const EMPTY_CONFIG = '{\n  "mcpServers": {}\n}\n';
+
+const SERVER_LISTS = [["mcpServers"], ["servers"], ["mcp", "servers"]];
+const NOT_SETTINGS = ["mcpServers", "servers", "inputs", "$schema"];
+const MERGED_BY_NAME = ["graphs", "routing"];
+
+const isServer = (node: Node) => membersOf(node).some(([key]) => /^(url|serverUrl|httpUrl|command)$/.test(key));
+const listsIn = (root: Node) => SERVER_LISTS.flatMap((path) => findNodeAtLocation(root, path) ?? []);
+
+function serverNodes(root: Node): [name: string, server: Node][] {
+  const lists = listsIn(root);
+  if (lists.length === 0) return membersOf(root).filter(([, node]) => isServer(node));
+  const named = (node: Node): [string, Node] => [findNodeAtLocation(node, ["name"])?.value, node];
+  return lists.flatMap((list) => (list.type === "array" ? (list.children ?? []).map(named) : membersOf(list)));
+}
+
+export const serversIn = (text: string) =>
+  new Map(serverNodes(treeOf(text)).map(([name, node]) => [name, dataOf(node, text) as Members]));
+
+/** With `undefined`, removes what is at `path`. */
+export function withValue(text: string, path: JSONPath, value: unknown): string {
+  // `modify` cannot write a `bigint`, so it writes a mark in the value's place.
+  const mark = value === undefined ? undefined : crypto.randomUUID();
+  const marked = applyEdits(text, modify(text, path, mark, { formattingOptions: { insertSpaces: true, tabSize: 2 } }));
+  return mark
+    ? marked.replace(`"${mark}"`, () => toJson(value).replaceAll("\n", `\n${"  ".repeat(path.length)}`))
+    : marked;
+}
+
+export function withoutServer(text: string, name: string): string {
+  const node = new Map(serverNodes(treeOf(text))).get(name);
+  const rest = node ? withValue(text, getNodePath(node), undefined) : text;
+  const root = treeOf(rest);
+  return listsIn(root).length + serverNodes(root).length > 0 ? rest : withValue(rest, ["mcpServers"], {});
+}
+
+function withServer(text: string, name: string, server: unknown): string {
+  const root = treeOf(text);
+  const [known, [list]] = [new Map(serverNodes(root)).get(name), listsIn(root)];
+  const home = list ? getNodePath(list) : [];
+  const path = known ? getNodePath(known) : [...home, list?.type === "array" ? (list.children?.length ?? 0) : name];
+  return withValue(text, path, typeof path.at(-1) === "number" ? { name, ...(server as Members) } : server);
+}
+
+export interface Addition {
+  servers: Map<string, unknown>;
+  settings: Members;
+}
+
+export function withAddition(text: string, { servers, settings }: Addition): string {
+  let changed = text;
+  for (const [name, server] of servers) changed = withServer(changed, name, server);
+  for (const [key, value] of Object.entries(settings)) {
+    if (!MERGED_BY_NAME.includes(key) || !isMembers(value)) changed = withValue(changed, [key], value);
+    else for (const [name, each] of Object.entries(value)) changed = withValue(changed, [key, name], each);
+  }
+  return changed;
+}
+
+/** Gives spaces for what a copy from a file or a web page brings along, so that lines and columns stay right. */
+function unwrapped(pasted: string): string {
+  const text = pasted.replace(/^\ufeff|^[ \t]*```\w*|^[ \u00a0]+/gm, (found) => " ".repeat(found.length));
+  const isBare = /^\s*(\/\/.*\s+)*"/.test(text);
+  return isBare ? `{${text.replace(/^ /, "")}\n}` : text;
+}
+
+/** A whole file of any client, or some members cut out of one. */
+export function readPasted(pasted: string): Addition {
+  const text = unwrapped(pasted);
+  const root = treeOf(text);
+  if (isServer(root)) throw new TextMistake(text, root, 'this server has no name; write "name": before it');
+  const servers = new Map<string, unknown>();
+  for (const [name, node] of serverNodes(root)) {
+    if (typeof name !== "string") throw new TextMistake(text, node, 'this server has no "name"');
+    if (servers.has(name)) throw new TextMistake(text, node, `this is a second server named "${name}"`);
+    servers.set(name, dataOf(node, text));
+  }
+  if (servers.size === 0) throw new Error('This names no server. They stand under "mcpServers" or "servers".');
+  // The rest of VS Code's settings.json is about the editor.
+  const others = findNodeAtLocation(root, ["mcp", "servers"]) ? [] : membersOf(root);
+  const isSetting = (key: string) => !NOT_SETTINGS.includes(key) && (listsIn(root).length > 0 || !servers.has(key));
+  const settings = others.filter(([key]) => isSetting(key)).map(([key, node]) => [key, dataOf(node, text)]);
+  return { servers, settings: Object.fromEntries(settings) };
+}
+
+/** The names in its `${…}` references, outside comments. */
+export function variablesIn(text: string): string[] {
+  const plain = attempt(() => toJson(fromJson(unwrapped(text)))).value ?? text;
+  const references = plain.matchAll(/\$\{(?:env:|input:)?([^}:"]+)(?::-[^}"]*)?\}/g);
+  return [...new Set([...references].map(([, name]) => name as string))];
+}

@@ -1,0 +1,153 @@
+// One place where a hub runs, with all that the console knows of it.
+
+import { batch, computed, signal } from "@preact/signals";
+import { type CallOptions, type HubEvent, loginWithPopup, type ServerStatus, type Tool } from "waypost";
+import { Activity } from "./activity.ts";
+import type { Backend } from "./backend.ts";
+import { openInPage } from "./page-backend.ts";
+import { configText, logins, type Place, place, token, variables } from "./settings.ts";
+import { openOnWorker } from "./worker-backend.ts";
+
+const MOST_WARNINGS = 20;
+
+export class Connection {
+  readonly place: Place;
+  readonly activity = new Activity();
+  readonly backend = signal<Backend>();
+  readonly error = signal<unknown>();
+  readonly isOpening = signal(false);
+  readonly servers = signal<Record<string, ServerStatus>>({});
+  readonly tools = signal<Tool[]>([]);
+  readonly warnings = signal<string[]>([]);
+  /** Rises when what the servers list may have changed. */
+  readonly revision = signal(0);
+  readonly #inFlight = new Set<Promise<unknown>>();
+  #attempts = 0;
+
+  constructor(place: Place) {
+    this.place = place;
+  }
+
+  /** Connects with these settings, and keeps them if that works. If it does not, it rejects and nothing changes. */
+  async open(settings: { config?: string; variables?: Record<string, string>; token?: string } = {}): Promise<void> {
+    const wanted = { config: configText.value, variables: variables.value, token: token.value, ...settings };
+    const [attempt, early] = [++this.#attempts, [] as string[]];
+    let backend: Backend | undefined;
+    const hear = (event: HubEvent) => {
+      this.activity.hear(event);
+      if (backend && backend === this.backend.peek()) this.#hear(event, backend);
+      else if (event.type === "warning") early.push(warningOf(event));
+    };
+    this.isOpening.value = true;
+    try {
+      const opened = await (this.place === "page"
+        ? openInPage(wanted.config, wanted.variables, hear)
+        : openOnWorker(wanted.token, this.activity));
+      const [tools, servers] = [await opened.hub.tools(), await opened.hub.status()];
+      if (attempt !== this.#attempts) return void opened.hub.close?.();
+      const old = this.backend.value;
+      void Promise.allSettled(this.#inFlight).then(() => old?.hub.close?.());
+      batch(() => {
+        if (settings.config !== undefined) configText.value = settings.config;
+        if (settings.variables) variables.value = settings.variables;
+        if (settings.token !== undefined) token.value = settings.token;
+        this.backend.value = backend = opened;
+        this.error.value = undefined;
+        this.tools.value = tools;
+        this.servers.value = servers;
+        this.warnings.value = [...new Set(early)].slice(0, MOST_WARNINGS);
+      });
+    } finally {
+      if (attempt === this.#attempts) this.isOpening.value = false;
+    }
+  }
+
+  /** The same with the settings that are kept, so a failure is the connection's own. */
+  reopen(): Promise<void> {
+    return this.open().catch((error) => {
+      this.error.value = error;
+    });
+  }
+
+  /** A hub that has been replaced stays open until such work has ended. */
+  async use<Value>(work: (backend: Backend) => Promise<Value>): Promise<Value> {
+    const backend = this.backend.peek();
+    if (!backend) throw new Error("There is no connection yet.");
+    const working = work(backend);
+    this.#inFlight.add(working);
+    return working.finally(() => this.#inFlight.delete(working));
+  }
+
+  /** Pressing the button that leads here is the approval. */
+  call({ name, server }: Tool, args: object, options: CallOptions) {
+    return this.use(async ({ hub }) => {
+      // A hub in the page tells of its own calls.
+      const activity = this.place === "worker" ? this.activity : undefined;
+      const call = { name, server, trace: crypto.randomUUID() };
+      activity?.begin(call);
+      try {
+        const result = await hub.call(name, args, { ...options, approved: true });
+        activity?.end(call, { isError: result.isError });
+        return result;
+      } catch (error) {
+        activity?.end(call, { error: error as Error });
+        void this.#refresh(hub).catch(() => {});
+        throw error;
+      }
+    });
+  }
+
+  isLoggedIn(server: string): boolean {
+    return logins.value.includes(`${this.place}/${server}`) && this.servers.value[server]?.state !== "login_required";
+  }
+
+  /** Must be called straight from a click. */
+  login(server: string, signal: AbortSignal): Promise<void> {
+    return this.#changeLogin(server, true, ({ hub }) => loginWithPopup(hub, server, { signal }));
+  }
+
+  logout(server: string): Promise<void> {
+    return this.#changeLogin(server, false, ({ hub }) => hub.logout(server));
+  }
+
+  async #changeLogin(server: string, isIn: boolean, change: (backend: Backend) => Promise<void>): Promise<void> {
+    await this.use(change);
+    const key = `${this.place}/${server}`;
+    logins.value = [...logins.value.filter((login) => login !== key), ...(isIn ? [key] : [])];
+    await this.use(({ hub }) => this.#refresh(hub));
+    this.revision.value++;
+  }
+
+  async #refresh(hub: Backend["hub"]): Promise<void> {
+    const [tools, servers] = [await hub.tools(), await hub.status()];
+    if (hub !== this.backend.peek()?.hub) return;
+    this.tools.value = tools;
+    this.servers.value = servers;
+  }
+
+  #hear(event: HubEvent, { hub }: Backend): void {
+    if (event.type === "warning") {
+      this.warnings.value = [...new Set([...this.warnings.value, warningOf(event)])].slice(-MOST_WARNINGS);
+    } else if (event.type === "state" || event.type === "breaker") {
+      queueMicrotask(async () => {
+        this.servers.value = await hub.status();
+      });
+    } else if (event.type === "list_changed") {
+      this.revision.value++;
+      void this.#refresh(hub).catch(() => {});
+    }
+  }
+}
+
+const warningOf = ({ server, message }: { server?: string; message: string }) =>
+  server ? `${server}: ${message}` : message;
+
+export const connections = { page: new Connection("page"), worker: new Connection("worker") };
+export const current = computed(() => connections[place.value]);
+
+/** Makes `to` the current place, and connects if that has not been tried. */
+export function moveTo(to: Place): void {
+  place.value = to;
+  const { backend, error, isOpening } = connections[to];
+  if (!backend.value && !error.value && !isOpening.value) void connections[to].reopen();
+}

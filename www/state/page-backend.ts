@@ -1,0 +1,49 @@
+import {
+  type Config,
+  connect,
+  createAgent,
+  createGraph,
+  END,
+  type HubEvent,
+  indexedDbStore,
+  START,
+  StateGraph,
+  type Store,
+} from "waypost";
+import { fromJson } from "../lib/json.ts";
+import { AGENT, type Backend, type Runner } from "./backend.ts";
+import { withValue } from "./config-text.ts";
+import { ask } from "./questions.ts";
+import { token } from "./settings.ts";
+
+const database = indexedDbStore("waypost-console");
+
+/** With no stored catalog, every connection asks the server, so the console shows what is true now. */
+const store: Store = {
+  ...database,
+  list: async (prefix, page) => (prefix.startsWith("catalog/") ? [] : database.list(prefix, page)),
+};
+
+export async function openInPage(text: string, env: object, onEvent: (event: HubEvent) => void): Promise<Backend> {
+  const config = fromJson(text) as Config;
+  const isOwnRelay = URL.parse(config?.relay ?? "")?.origin === location.origin;
+  const hub = await connect(config?.wireLog === undefined ? withValue(text, ["wireLog"], true) : text, {
+    env,
+    store,
+    onEvent,
+    onElicit: ask,
+    redirectUrl: new URL("oauth/callback", location.href),
+    relayToken: isOwnRelay ? () => token.value : undefined,
+  });
+  const declared = Object.keys(config.graphs ?? {});
+  return {
+    hub,
+    graphs: [...new Set([...(config.model || config.agent?.model ? [AGENT] : []), ...declared])],
+    graph: (name) =>
+      (name === AGENT && !declared.includes(name)
+        ? createAgent({ hub, ...config.agent })
+        : createGraph({ hub, name })) as Runner,
+    // Any graph can list and delete a store's threads, even those whose own graph has left the config.
+    threads: new StateGraph({}).addEdge(START, END).compile({ store }),
+  };
+}

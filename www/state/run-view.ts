@@ -1,0 +1,92 @@
+// What there is to show of a thread: its stored state, and on top of that the events of the run that is going on.
+
+import type { ErrorData, HistoryEntry, Progress, ThreadState, ToolResult } from "waypost";
+import type { Event, State } from "./backend.ts";
+
+export interface Call {
+  id: string;
+  tool: string;
+  arguments?: unknown;
+  isRunning?: boolean;
+  progress?: Progress;
+  result?: ToolResult;
+  error?: ErrorData;
+}
+
+export interface RunView {
+  stored?: ThreadState<State>;
+  state: State;
+  step: number;
+  /** What the user has said, until the state has it. */
+  said?: string;
+  /** What models are writing, by their place. */
+  drafts: Record<string, { text: string; reasoning: string }>;
+  /** Those of the present step. */
+  calls: Call[];
+  /** A node stands here once for each of its tasks. */
+  running: string[];
+  /** Of the present step. */
+  finished: string[];
+  visited: string[];
+  /** Oldest first. Kept only for a graph that is not a conversation. */
+  steps: HistoryEntry<State>[];
+}
+
+export const BLANK: RunView = {
+  state: {},
+  step: 0,
+  drafts: {},
+  calls: [],
+  running: [],
+  finished: [],
+  visited: [],
+  steps: [],
+};
+
+export const isConversation = (state: State) => Array.isArray(state.messages);
+
+function withCall(view: RunView, id: string, tool: string, change: Partial<Call>): RunView {
+  const calls = view.calls.some((call) => call.id === id) ? view.calls : [...view.calls, { id, tool }];
+  return { ...view, calls: calls.map((call) => (call.id === id ? { ...call, ...change } : call)) };
+}
+
+export function withEvent(view: RunView, event: Event): RunView {
+  if (event.type === "values") {
+    const { state, step } = event;
+    // Following a run replays its past.
+    if (step <= view.step) return view;
+    const nodes = [...new Set(view.finished)];
+    const entry = { step, state, nodes, next: [], source: nodes.length > 0 ? ("step" as const) : ("input" as const) };
+    const steps = isConversation(state) ? [] : [...view.steps, entry];
+    return { ...BLANK, stored: view.stored, visited: view.visited, state, step, steps };
+  }
+  if (!("node" in event)) return view;
+  const place = [...(event.path ?? []), event.node];
+  const node = place[0] as string;
+  switch (event.type) {
+    case "node_start":
+      if (place.length > 1) return view;
+      return { ...view, running: [...view.running, node], visited: [...new Set([...view.visited, node])] };
+    case "update":
+    case "interrupt": {
+      if (event.type === "update" && (place.length > 1 || event.step <= view.step)) return view;
+      const task = view.running.indexOf(node);
+      const finished = event.type === "update" ? [...view.finished, node] : view.finished;
+      return { ...view, running: view.running.filter((_, index) => index !== task), finished };
+    }
+    case "token":
+    case "reasoning": {
+      const [key, part] = [place.slice(0, -1).join(" › "), event.type === "token" ? "text" : "reasoning"] as const;
+      const draft = view.drafts[key] ?? { text: "", reasoning: "" };
+      return { ...view, drafts: { ...view.drafts, [key]: { ...draft, [part]: draft[part] + event.text } } };
+    }
+    case "tool_start":
+      return withCall(view, event.id, event.tool, { arguments: event.arguments, isRunning: true });
+    case "tool_progress":
+      return withCall(view, event.id, event.tool, { progress: event, isRunning: true });
+    case "tool_end":
+      return withCall(view, event.id, event.tool, { result: event.result, error: event.error, isRunning: false });
+    default:
+      return view;
+  }
+}

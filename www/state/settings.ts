@@ -1,0 +1,36 @@
+import { type Signal, signal } from "@preact/signals";
+import { attempt } from "../lib/attempt.ts";
+import { EMPTY_CONFIG } from "./config-text.ts";
+
+const FORMAT_VERSION = 1;
+
+/** A signal that is written through to `storage`, and follows what other tabs write there. */
+function kept<Value>(storage: Storage, name: string, initial: Value): Signal<Value> {
+  const key = `waypost-console/${name}`;
+  const read = (): Value => {
+    const record = attempt(() => JSON.parse(storage.getItem(key) ?? "null")).value;
+    return record?.version === FORMAT_VERSION ? record.value : initial;
+  };
+  const state = signal(read());
+  let stored = state.peek();
+  state.subscribe((value) => {
+    if (value !== stored) storage.setItem(key, JSON.stringify({ version: FORMAT_VERSION, value }));
+    stored = value;
+  });
+  addEventListener("storage", (event) => {
+    if (event.key === key) state.value = stored = read();
+  });
+  return state;
+}
+
+export type Place = "page" | "worker";
+
+export const configText = kept(localStorage, "config", EMPTY_CONFIG);
+export const theme = kept<"light" | "dark" | null>(localStorage, "theme", null);
+/** `<place>/<server>` for each login made here, since a status does not say whether there is one. */
+export const logins = kept<string[]>(localStorage, "logins", []);
+
+// Secrets last only as long as the tab.
+export const token = kept(sessionStorage, "token", "");
+export const variables = kept<Record<string, string>>(sessionStorage, "variables", {});
+export const place = kept<Place>(sessionStorage, "place", "page");

@@ -1,0 +1,174 @@
+// A list to search, beside the item that is chosen from it.
+
+import { type Signal, useSignal } from "@preact/signals";
+import type { ComponentChildren } from "preact";
+import { useEffect, useRef } from "preact/hooks";
+import { clipped, counted } from "../lib/words.ts";
+import { current } from "../state/connection.ts";
+import { href, route } from "../state/route.ts";
+import { Button, Empty, PageHead, type Parent, Problem, Waiting } from "../ui/basics.tsx";
+import { Icon } from "../ui/icon.tsx";
+import { Markdown } from "../ui/markdown.tsx";
+
+const SHOWN_AT_ONCE = 50;
+
+export interface Item {
+  /** Unique on its server. */
+  id: string;
+  server: string;
+  name: string;
+  description?: string;
+}
+
+export type Filter = Signal<{ query: string; server: string }>;
+
+interface CatalogProps<Listed> {
+  noun: "tool" | "resource" | "prompt";
+  items: Listed[] | undefined;
+  error?: unknown;
+  filter: Filter;
+  /** The ids that a search by meaning found, best first. */
+  ranked?: string[];
+  children(item: Listed): ComponentChildren;
+}
+
+function matching<Listed extends Item>(items: Listed[], { query, server }: Filter["value"], ranked: string[]) {
+  const words = query.toLowerCase().split(/\s+/);
+  const has = (text: string) => words.every((word) => text.toLowerCase().includes(word));
+  const own = items.filter((item) => !server || item.server === server);
+  const byId = new Map(own.map((item) => [item.id, item]));
+  return [
+    ...new Set([
+      ...own.filter(({ id, name }) => has(`${id} ${name}`)),
+      ...ranked.flatMap((id) => byId.get(id) ?? []),
+      ...own.filter(({ name, description = "" }) => has(`${name} ${description}`)),
+    ]),
+  ];
+}
+
+function moveByArrow(event: KeyboardEvent): void {
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  const stops = [...document.querySelectorAll<HTMLElement>(".list-pane input, .list-pane li a")];
+  if (!step) return;
+  event.preventDefault();
+  stops[stops.indexOf(event.target as HTMLElement) + step]?.focus();
+}
+
+export function Catalog<Listed extends Item>({
+  noun,
+  items,
+  error,
+  filter,
+  ranked = [],
+  children,
+}: CatalogProps<Listed>) {
+  const [view, most] = [`${noun}s` as const, useSignal(SHOWN_AT_ONCE)];
+  const [, server, id] = route.value;
+  const chosen = items?.find((item) => item.server === server && item.id === id);
+  const found = matching(items ?? [], filter.value, ranked);
+  const servers = [...new Set([...(items ?? []).map((item) => item.server), filter.value.server])].filter(Boolean);
+  const change = (part: Partial<Filter["value"]>) => {
+    filter.value = { ...filter.value, ...part };
+    most.value = SHOWN_AT_ONCE;
+  };
+  const head = <PageHead title={view.replace(/^./, (letter) => letter.toUpperCase())} />;
+  if (!items?.length) {
+    return (
+      <div class="page">
+        {head}
+        <Problem error={error} />
+        {!items && !error && <Waiting>Asking the servers…</Waiting>}
+        {items && (
+          <Empty icon={view} title={`No ${view}`}>
+            <p>No server that is connected offers any.</p>
+            <a class="button" href={href("servers")}>
+              See the servers
+            </a>
+          </Empty>
+        )}
+      </div>
+    );
+  }
+  return (
+    <div class={`split ${chosen ? "has-choice" : ""}`}>
+      <div class="list-pane">
+        {head}
+        <input
+          type="search"
+          aria-label={`Search ${view}`}
+          placeholder={`Search ${counted(items.length, noun)}`}
+          value={filter.value.query}
+          onKeyDown={moveByArrow}
+          onInput={(event) => change({ query: event.currentTarget.value })}
+        />
+        <div class="row spread">
+          <span class="hint" role="status">
+            {counted(found.length, noun)}
+          </span>
+          <select
+            class="small"
+            aria-label="Server"
+            value={filter.value.server}
+            onChange={(event) => change({ server: event.currentTarget.value })}
+          >
+            <option value="">All servers</option>
+            {servers.map((name) => (
+              <option key={name}>{name}</option>
+            ))}
+          </select>
+        </div>
+        <ul class="list" aria-label={view}>
+          {found.slice(0, most.value).map((item) => (
+            <li key={`${item.server}/${item.id}`}>
+              <a href={href(view, item.server, item.id)} aria-current={item === chosen} onKeyDown={moveByArrow}>
+                <span class="name mono">{item.name}</span>
+                <span class="hint">{clipped(String(item.description ?? item.server), 160)}</span>
+              </a>
+            </li>
+          ))}
+          {found.length === 0 && <li class="muted">Nothing matches. Try other words.</li>}
+          {found.length > most.value && (
+            <li>
+              <Button onClick={() => (most.value += SHOWN_AT_ONCE)}>Show more</Button>
+            </li>
+          )}
+        </ul>
+      </div>
+      <div class="detail-pane" key={`${current.value.place}/${server}/${id}`}>
+        {chosen ? (
+          children(chosen)
+        ) : (
+          <Empty icon={view} title={id ? `That ${noun} is not listed` : `Choose a ${noun}`}>
+            <p>Search, then use the arrow keys and Enter.</p>
+          </Empty>
+        )}
+      </div>
+    </div>
+  );
+}
+
+export function Detail({ item, badges, children }: Parent & { item: Item; badges?: ComponentChildren }) {
+  const heading = useRef<HTMLHeadingElement>(null);
+  useEffect(() => {
+    // On a phone the list is gone by now, and the focus with it.
+    if (!document.activeElement?.matches("input, textarea, select")) heading.current?.focus();
+  }, []);
+  return (
+    <section class="detail stack" aria-label={item.name}>
+      <a class="back" href={href(route.value[0] ?? "")}>
+        <Icon name="back" /> Back to the list
+      </a>
+      <div class="stack tight">
+        <h2 class="mono" ref={heading} tabIndex={-1}>
+          {item.name}
+        </h2>
+        <div class="row">
+          <span class="muted">on {item.server}</span>
+          {badges}
+        </div>
+      </div>
+      {typeof item.description === "string" && <Markdown text={item.description} />}
+      {children}
+    </section>
+  );
+}

@@ -1,0 +1,116 @@
+import { signal, useSignal } from "@preact/signals";
+import { useEffect } from "preact/hooks";
+import type { ThreadInfo } from "waypost";
+import { moment } from "../../lib/words.ts";
+import { AGENT } from "../../state/backend.ts";
+import { current } from "../../state/connection.ts";
+import { go, href, route } from "../../state/route.ts";
+import { threads } from "../../state/threads.ts";
+import { Button, Empty, PageHead, Problem, Waiting } from "../../ui/basics.tsx";
+import { Icon } from "../../ui/icon.tsx";
+import { useTask } from "../../ui/task.ts";
+import { opening } from "../settings/index.tsx";
+import { Status } from "./status.tsx";
+import { ThreadView } from "./thread.tsx";
+
+const SHOWN_AT_ONCE = 20;
+
+const chosenGraph = signal(AGENT);
+
+function ThreadLink({ info }: { info: ThreadInfo }) {
+  const title = useTask<string | undefined>();
+  useEffect(() => void (title.state.value || title.run(() => threads.value.title(info))), [info.status]);
+  return (
+    <a href={href("chat", info.thread)} aria-current={info.thread === route.value[1]}>
+      <span class="name">{title.state.value ?? info.graph ?? info.thread}</span>
+      <span class="row spread hint">
+        {info.updatedAt && moment(info.updatedAt)}
+        {info.status !== "done" && <Status status={info.status} />}
+      </span>
+    </a>
+  );
+}
+
+function Chosen({ graphs }: { graphs: string[] }) {
+  const [, id] = route.value;
+  const graph = graphs.includes(chosenGraph.value) ? chosenGraph.value : graphs[0];
+  const thread = id ? threads.value.find(id) : graph && threads.value.unsent(graph);
+  if (thread) {
+    const choose = (name: string) => {
+      chosenGraph.value = name;
+      if (id) go("chat", "");
+      // The view is made anew for the other graph.
+      requestAnimationFrame(() => document.querySelector<HTMLElement>(".chooser select")?.focus());
+    };
+    const chooser = (
+      <label class="chooser row">
+        <span class="label">Graph</span>
+        <select class="small" value={thread.graph} onChange={(event) => choose(event.currentTarget.value)}>
+          {graphs.map((name) => (
+            <option key={name}>{name}</option>
+          ))}
+        </select>
+      </label>
+    );
+    return <ThreadView key={`${current.value.place}/${thread.id}`} thread={thread} chooser={chooser} />;
+  }
+  if (id && !threads.value.listed.value) return <Waiting>Opening the thread…</Waiting>;
+  return id ? (
+    <Empty icon="chat" title="That thread is not here">
+      <p>It was deleted, or it is {current.value.place === "page" ? "on the Worker" : "in this page"}.</p>
+      <a class="button" href={href("chat", "")}>
+        Begin a new one
+      </a>
+    </Empty>
+  ) : (
+    <Empty icon="chat" title="Chat needs a model">
+      <p>Name one that runs on your computer, or one of a provider. It gets the tools of all your servers.</p>
+      <Button kind="primary" onClick={opening("model")}>
+        Name a model
+      </Button>
+    </Empty>
+  );
+}
+
+export function Chat() {
+  const { backend, place } = current.value;
+  const [{ listed, error }, most] = [threads.value, useSignal(SHOWN_AT_ONCE)];
+  const graphs = backend.value?.graphs ?? [];
+  useEffect(() => void threads.value.refresh(), [backend.value]);
+  return (
+    // On a phone `#/chat` is the list, and `#/chat/` a new thread.
+    <div class={`split chat ${route.value.length > 1 ? "has-choice" : ""}`}>
+      <div class="list-pane">
+        <PageHead title="Chat">
+          <a class="button" href={href("chat", "")}>
+            <Icon name="plus" /> New thread
+          </a>
+        </PageHead>
+        <Problem error={error.value} />
+        <ul class="list" aria-label="Threads">
+          {listed.value?.slice(0, most.value).map((info) => (
+            <li key={`${place}/${info.thread}`}>
+              <ThreadLink info={info} />
+            </li>
+          ))}
+          {listed.value?.length === 0 && (
+            <li class="hint">
+              Your threads are kept {place === "page" ? "in this browser" : "on the Worker"}, and show here.
+            </li>
+          )}
+          {(listed.value?.length ?? 0) > most.value && (
+            <li>
+              <Button onClick={() => (most.value += SHOWN_AT_ONCE)}>Show more</Button>
+            </li>
+          )}
+        </ul>
+        {graphs.length > 0 && (place === "page" || !graphs.includes(AGENT)) && (
+          <Button onClick={opening("model")}>{graphs.includes(AGENT) ? "Change the model" : "Name a model"}</Button>
+        )}
+      </div>
+      <div class="detail-pane">
+        <Chosen graphs={graphs} />
+      </div>
+    </div>
+  );
+}

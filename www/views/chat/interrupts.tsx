@@ -1,0 +1,157 @@
+// What a paused run asks of a person.
+
+import { useSignal } from "@preact/signals";
+import { useId, useMemo } from "preact/hooks";
+import type { Interrupt } from "waypost";
+import { Entry, SchemaForm } from "../../form/form.tsx";
+import { attempt } from "../../lib/attempt.ts";
+import { fromJson } from "../../lib/json.ts";
+import { current } from "../../state/connection.ts";
+import { Button, Fold, Segments, submitting } from "../../ui/basics.tsx";
+import { Json } from "../../ui/code.tsx";
+import { bound, CodeInput, Input } from "../../ui/inputs.tsx";
+import { Elicitation } from "../elicitation.tsx";
+import { LogIn } from "../login.tsx";
+
+type Asking<Kind> = { interrupt: Extract<Interrupt, { kind: Kind }>; onAnswer(answer: unknown): unknown };
+
+function Approval({ interrupt, onAnswer }: Asking<"approval">) {
+  const schema = current.value.tools.value.find(({ name }) => name === interrupt.tool)?.inputSchema;
+  const entry = useMemo(() => new Entry(schema, interrupt.arguments), []);
+  const [mode, reason] = [useSignal<"ask" | "edit" | "refuse">("ask"), useSignal("")];
+  const back = (
+    <Button kind="quiet" onClick={() => (mode.value = "ask")}>
+      Back
+    </Button>
+  );
+  if (mode.value === "edit") {
+    return (
+      <SchemaForm
+        title="Arguments"
+        schema={schema}
+        entry={entry}
+        onSubmit={(edited) => onAnswer({ approved: true, arguments: edited })}
+      >
+        <Button kind="primary" icon="check">
+          Approve with these
+        </Button>
+        {back}
+      </SchemaForm>
+    );
+  }
+  return (
+    <>
+      <Json value={interrupt.arguments} />
+      {mode.value === "refuse" ? (
+        <form
+          class="stack"
+          onSubmit={submitting(() => onAnswer({ approved: false, reason: reason.value || undefined }))}
+        >
+          <Input label="Reason" hint="Optional. The model is told." {...bound(reason)} />
+          <div class="row">
+            <Button kind="danger">Refuse the call</Button>
+            {back}
+          </div>
+        </form>
+      ) : (
+        <div class="row">
+          <Button kind="primary" icon="check" onClick={() => onAnswer({ approved: true })}>
+            Approve
+          </Button>
+          <Button onClick={() => (mode.value = "edit")}>Edit…</Button>
+          <Button onClick={() => (mode.value = "refuse")}>Refuse…</Button>
+        </div>
+      )}
+    </>
+  );
+}
+
+function Question({ interrupt: { value }, onAnswer }: Asking<"input">) {
+  const [text, mode] = [useSignal(""), useSignal<"text" | "json">("text")];
+  const read = mode.value === "json" ? attempt(() => fromJson(text.value)) : { value: text.value };
+  return (
+    <form class="stack" onSubmit={submitting(() => read.error || onAnswer(read.value))}>
+      {typeof value === "string" ? <p class="said">{value}</p> : <Json value={value} />}
+      {mode.value === "json" ? (
+        <CodeInput label="Answer" mistake={read.error} {...bound(text)} />
+      ) : (
+        <Input label="Answer" {...bound(text)} />
+      )}
+      <div class="row spread">
+        <Button kind="primary">Submit</Button>
+        <Segments
+          label="Answer with"
+          options={[
+            ["text", "Text"],
+            ["json", "JSON"],
+          ]}
+          value={mode.value}
+          onChange={(to) => (mode.value = to)}
+        />
+      </div>
+    </form>
+  );
+}
+
+function Doubt({ interrupt, onAnswer }: Asking<"outcome_unknown">) {
+  const text = useSignal("");
+  const report = () => onAnswer({ action: "result", result: { content: [{ type: "text", text: text.value }] } });
+  return (
+    <>
+      <p>No answer came, so it may or may not have taken effect. Look at the server before you send it again.</p>
+      {interrupt.cause && <p class="hint">{interrupt.cause}</p>}
+      <Json value={interrupt.arguments} />
+      <div class="row">
+        <Button onClick={() => onAnswer({ action: "retry" })}>Send it again</Button>
+        <Button onClick={() => onAnswer({ action: "fail" })}>Count it as failed</Button>
+      </div>
+      <Fold summary="It did run">
+        {() => (
+          <form class="stack" onSubmit={submitting(report)}>
+            <Input label="Its result" isRequired {...bound(text)} />
+            <div class="row">
+              <Button kind="primary">Go on with this result</Button>
+            </div>
+          </form>
+        )}
+      </Fold>
+    </>
+  );
+}
+
+function partsOf(interrupt: Interrupt, onAnswer: (answer: unknown) => unknown) {
+  switch (interrupt.kind) {
+    case "approval":
+      return { title: `Allow ${interrupt.tool}?`, body: <Approval interrupt={interrupt} onAnswer={onAnswer} /> };
+    case "elicitation":
+      return {
+        title: `${interrupt.server} asks`,
+        body: <Elicitation request={interrupt.request} onAnswer={onAnswer} />,
+      };
+    case "outcome_unknown":
+      return { title: `Did ${interrupt.tool} run?`, body: <Doubt interrupt={interrupt} onAnswer={onAnswer} /> };
+    case "input":
+      return { title: `${interrupt.node} asks`, body: <Question interrupt={interrupt} onAnswer={onAnswer} /> };
+    case "login": {
+      const body = (
+        <div class="row">
+          <LogIn server={interrupt.server} isNeeded onDone={() => onAnswer({})} />
+          <Button kind="quiet" onClick={() => onAnswer({})}>
+            I have logged in
+          </Button>
+        </div>
+      );
+      return { title: `${interrupt.server} needs a login`, body };
+    }
+  }
+}
+
+export function InterruptCard({ interrupt, isHidden, onAnswer }: Asking<Interrupt["kind"]> & { isHidden: boolean }) {
+  const [id, { title, body }] = [useId(), partsOf(interrupt, onAnswer)];
+  return (
+    <section class="card interrupt stack" aria-labelledby={id} hidden={isHidden}>
+      <h3 id={id}>{title}</h3>
+      {body}
+    </section>
+  );
+}

@@ -1,0 +1,170 @@
+import { useMemo } from "preact/hooks";
+import type { ContentBlock, HistoryEntry, Message, ToolResult } from "waypost";
+import { isMembers, toJson } from "../../lib/json.ts";
+import { clipped, counted } from "../../lib/words.ts";
+import type { State } from "../../state/backend.ts";
+import type { Call, RunView } from "../../state/run-view.ts";
+import { Badge, Button, Fold, Problem, ProgressBar, Spinner } from "../../ui/basics.tsx";
+import { Copy, Json } from "../../ui/code.tsx";
+import { Content } from "../../ui/content.tsx";
+import { Icon } from "../../ui/icon.tsx";
+import { Markdown } from "../../ui/markdown.tsx";
+
+const blocksOf = (content: Message["content"]): ContentBlock[] =>
+  typeof content === "string" ? [{ type: "text", text: content }] : [content ?? []].flat();
+const textOf = (content: Message["content"]) =>
+  blocksOf(content)
+    .flatMap((block) => (block.type === "text" ? [block.text] : []))
+    .join("\n\n");
+
+function CallCard({ call }: { call: Call }) {
+  const { tool, isRunning, progress, result, error } = call;
+  const brief = useMemo(() => clipped(toJson(call.arguments, 0), 120).replace(/^\{\}$/, ""), [call.arguments]);
+  const summary = (
+    <>
+      <span class="mono name">{tool}</span>
+      <span class="hint mono brief">{brief}</span>
+      {error || result?.isError ? (
+        <Badge tone="bad">Failed</Badge>
+      ) : result ? (
+        <Badge tone="good">Done</Badge>
+      ) : isRunning ? (
+        <Badge tone="busy">
+          <Spinner /> Running
+        </Badge>
+      ) : (
+        <Badge>No result yet</Badge>
+      )}
+    </>
+  );
+  return (
+    <div class="call">
+      <Fold summary={summary}>
+        {() => (
+          <>
+            <span class="eyebrow">Arguments</span>
+            <Json value={call.arguments} />
+            {result && <span class="eyebrow">Result</span>}
+            {result && <Content content={result.content} />}
+            <Problem error={error} />
+          </>
+        )}
+      </Fold>
+      {isRunning && progress && <ProgressBar {...progress} />}
+    </div>
+  );
+}
+
+const Reply = ({ text, reasoning }: { text: string; reasoning?: string }) => (
+  <>
+    {reasoning && <Fold summary="Reasoning">{() => <Markdown text={reasoning} />}</Fold>}
+    {text && <Markdown text={text} />}
+  </>
+);
+
+function Said({ content }: { content: Message["content"] }) {
+  const others = blocksOf(content).filter(({ type }) => type !== "text");
+  return (
+    <div class="bubble">
+      <span class="unseen">You: </span>
+      <p class="said">{textOf(content)}</p>
+      {others.length > 0 && <Content content={others} />}
+    </div>
+  );
+}
+
+/** The tool messages that follow the one at `index`. Some models use a call's id again in a later turn. */
+function resultsAfter(messages: Message[], index: number): Map<string | undefined, ToolResult> {
+  const results = new Map<string | undefined, ToolResult>();
+  for (let at = index + 1; messages[at]?.role === "tool"; at++) {
+    const { toolCallId, content, isError } = messages[at] as Message;
+    results.set(toolCallId, { content: blocksOf(content), isError });
+  }
+  return results;
+}
+
+export function Messages({ view, onFork }: { view: RunView; onFork(count: number): void }) {
+  const messages = view.state.messages ?? [];
+  const lastReply = messages.findLastIndex(({ role }) => role !== "tool");
+  return messages.map(({ role, content, reasoning, toolCalls = [], usage, finishReason, isReminder }, index) => {
+    if (role === "user") return isReminder ? null : <Said key={index} content={content} />;
+    if (role !== "assistant") return null;
+    const [text, results] = [textOf(content), resultsAfter(messages, index)];
+    return (
+      <div key={index} class="stack tight">
+        <Reply text={text} reasoning={reasoning} />
+        {toolCalls.map(({ id, name, arguments: args }) => {
+          const live = index === lastReply ? view.calls.find((call) => call.id === id) : undefined;
+          return <CallCard key={id} call={{ id, tool: name, arguments: args, result: results.get(id), ...live }} />;
+        })}
+        {toolCalls.length === 0 && (
+          <div class="row reply-tools">
+            <Copy text={text} label="Copy the answer" />
+            <Button kind="quiet" icon="fork" label="Fork from this answer" onClick={() => onFork(index + 1)} />
+            {usage && <span class="hint">{counted(usage.inputTokens + usage.outputTokens, "token")}</span>}
+            {finishReason && <Badge tone="warn">{finishReason === "length" ? "Cut short" : "Refused"}</Badge>}
+          </div>
+        )}
+      </div>
+    );
+  });
+}
+
+function Step({ entry, before, onFork }: { entry: HistoryEntry<State>; before?: State; onFork(): void }) {
+  const changes = useMemo(
+    () => Object.entries(entry.state).filter(([key, value]) => toJson(value, 0) !== toJson(before?.[key], 0)),
+    [entry, before],
+  );
+  const name = entry.nodes.join(", ") || (entry.source === "update" ? "Edit" : "Input");
+  return (
+    <div class="step">
+      <Icon name={entry.source === "step" ? "check" : "play"} />
+      <div class="stack tight">
+        <div class="row spread">
+          <h3 class={entry.source === "step" ? "mono" : ""}>{name}</h3>
+          <Button kind="quiet" icon="fork" label={`Fork after step ${entry.step}`} onClick={onFork} />
+        </div>
+        {changes.map(([key, value]) => (
+          <div key={key} class="stack tight">
+            <span class="hint">
+              Wrote <code>{key}</code>
+            </span>
+            {isMembers(value) && Array.isArray(value.content) ? (
+              <Content content={value.content} />
+            ) : typeof value === "string" ? (
+              <Markdown text={value} />
+            ) : (
+              <Json value={value} />
+            )}
+          </div>
+        ))}
+      </div>
+    </div>
+  );
+}
+
+export const Steps = ({ view: { steps }, onFork }: { view: RunView; onFork(step: number): void }) =>
+  steps.map((entry, index) => (
+    <Step key={entry.step} entry={entry} before={steps[index - 1]?.state} onFork={() => onFork(entry.step)} />
+  ));
+
+/** What is going on, and is not in the state yet. */
+export function Live({ view: { said, drafts, calls, state } }: { view: RunView }) {
+  const asked = state.messages?.findLast?.(({ role }) => role !== "tool")?.toolCalls ?? [];
+  return (
+    <>
+      {said && <Said content={said} />}
+      {calls
+        .filter(({ id }) => !asked.some((call) => call.id === id))
+        .map((call) => (
+          <CallCard key={call.id} call={call} />
+        ))}
+      {Object.entries(drafts).map(([place, draft]) => (
+        <div key={place} class="stack tight">
+          {place && <span class="eyebrow">{place}</span>}
+          <Reply {...draft} />
+        </div>
+      ))}
+    </>
+  );
+}

@@ -1,0 +1,64 @@
+// What stands in place of every view until there is a connection.
+
+import { useSignal } from "@preact/signals";
+import { current } from "../state/connection.ts";
+import { token } from "../state/settings.ts";
+import { Button, Empty, PageHead, Problem, submitting, Waiting } from "../ui/basics.tsx";
+import { bound, Input } from "../ui/inputs.tsx";
+import { useTask } from "../ui/task.ts";
+import { opening } from "./settings/index.tsx";
+
+function SignIn({ refusal }: { refusal: unknown }) {
+  const [typed, task] = [useSignal(""), useTask()];
+  return (
+    <Empty icon="key" title="Sign in to the Worker">
+      <form class="card stack" onSubmit={submitting(() => task.run(() => current.value.open({ token: typed.value })))}>
+        <Input
+          label="Token"
+          hint="Its WAYPOST_TOKEN, or a JWT. Kept until this tab closes."
+          isSecret
+          isRequired
+          {...bound(typed)}
+        />
+        <Problem error={task.state.error ?? (token.value && refusal)} />
+        <Button kind="primary" isBusy={task.state.isBusy}>
+          Sign in
+        </Button>
+      </form>
+      <p>
+        After <code>npm start</code>, open the address that it printed.
+      </p>
+    </Empty>
+  );
+}
+
+export const needsToken = (error: unknown) => (error as { code?: string } | undefined)?.code === "unauthorized";
+
+export function Gate({ title }: { title: string }) {
+  const connection = current.value;
+  const error = connection.error.value;
+  return (
+    <div class="page">
+      <PageHead title={title} />
+      {!error ? (
+        <Waiting>Connecting…</Waiting>
+      ) : connection.place === "worker" && needsToken(error) ? (
+        <SignIn refusal={error} />
+      ) : (
+        <>
+          <Problem error={error} />
+          <div class="row">
+            <Button icon="refresh" isBusy={connection.isOpening.value} onClick={() => connection.reopen()}>
+              Try again
+            </Button>
+            {connection.place === "page" && (
+              <Button kind="primary" onClick={opening("config")}>
+                Edit config
+              </Button>
+            )}
+          </div>
+        </>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,111 @@
+import { batch, signal } from "@preact/signals";
+import { attempt } from "../../lib/attempt.ts";
+import { type Addition, readPasted, serversIn, withAddition } from "../../state/config-text.ts";
+import { connections, moveTo } from "../../state/connection.ts";
+import { configText, place } from "../../state/settings.ts";
+import { Segments } from "../../ui/basics.tsx";
+import { type Closable, FormDialog } from "../../ui/dialog.tsx";
+import { bound, CodeInput, Input } from "../../ui/inputs.tsx";
+import { VariableInputs, withVariables } from "./variables.tsx";
+
+const EXAMPLE = '{\n  "mcpServers": {\n    "docs": { "url": "https://docs.example.com/mcp" }\n  }\n}';
+
+// Outside the dialog, so that closing it loses nothing.
+const mode = signal<"url" | "paste">("url");
+const [url, name, bearer, pasted] = [signal(""), signal(""), signal(""), signal("")];
+const typed = signal<Record<string, string>>({});
+
+/** People leave the scheme out. */
+function address(): URL | null {
+  const text = url.value.trim();
+  const scheme = /^(localhost|127\.0\.0\.1|\[::1\])([:/]|$)/.test(text) ? "http://" : "https://";
+  return URL.parse(text.includes("://") ? text : scheme + text);
+}
+
+function suggestedName(): string {
+  const labels = address()?.hostname.split(".") ?? [];
+  const stem = labels.slice(0, -1).find((label) => /^(?!(mcp|api|www)$)[a-z]/.test(label)) ?? "server";
+  const taken = serversIn(configText.value);
+  for (let count = 1; ; count++) {
+    const candidate = count === 1 ? stem : `${stem}${count}`;
+    if (!taken.has(candidate)) return candidate;
+  }
+}
+
+function byUrl(): [Addition, Record<string, string>] {
+  const [href, key] = [address()?.href, name.value.trim() || suggestedName()];
+  if (!href) throw new Error("That is not an address. Write one such as https://docs.example.com/mcp.");
+  if (serversIn(configText.value).has(key)) throw new Error(`There is a server named "${key}" already.`);
+  const [variable, secret] = [`${key.replace(/\W/g, "_")}_TOKEN`, bearer.value.trim().replace(/^Bearer\s+/i, "")];
+  // With a default, so that a new tab, which has no secrets, costs only this server.
+  const headers = secret ? { Authorization: `Bearer \${${variable}:-unset}` } : undefined;
+  return [{ servers: new Map([[key, { url: href, headers }]]), settings: {} }, secret ? { [variable]: secret } : {}];
+}
+
+async function add(): Promise<void> {
+  const [addition, values] = mode.value === "url" ? byUrl() : [readPasted(pasted.value), typed.value];
+  await connections.page.open({ config: withAddition(configText.value, addition), variables: withVariables(values) });
+  batch(() => {
+    for (const text of mode.value === "url" ? [url, name, bearer] : [pasted]) text.value = "";
+    typed.value = {};
+    moveTo("page");
+  });
+}
+
+function Preview({ addition: { servers, settings } }: { addition: Addition }) {
+  const known = serversIn(configText.value);
+  const names = Object.groupBy(servers.keys(), (server) => (known.has(server) ? "Replaces" : "Adds"));
+  const parts = Object.entries({ ...names, "Also takes": Object.keys(settings) }).filter(([, list]) => list.length > 0);
+  return (
+    <p class="muted" role="status">
+      {parts.map(([verb, list]) => `${verb} ${list.join(", ")}.`).join(" ")}
+    </p>
+  );
+}
+
+export function AddServers({ onClose }: Closable) {
+  const read = pasted.value.trim() ? attempt(() => readPasted(pasted.value)) : {};
+  return (
+    <FormDialog
+      title="Add servers"
+      action="Add"
+      isBlocked={mode.value === "paste" && Boolean(read.error)}
+      onSubmit={add}
+      onClose={onClose}
+    >
+      <Segments
+        label="How"
+        options={[
+          ["url", "By URL"],
+          ["paste", "Paste a config"],
+        ]}
+        value={mode.value}
+        onChange={(to) => (mode.value = to)}
+      />
+      {mode.value === "url" ? (
+        <>
+          <Input label="URL" placeholder="https://docs.example.com/mcp" isRequired {...bound(url)} />
+          <Input label="Name" placeholder={suggestedName()} hint="Its tools' names begin with this." {...bound(name)} />
+          <Input
+            label="Bearer token"
+            hint="Optional, and kept until this tab closes. OAuth needs none."
+            isSecret
+            {...bound(bearer)}
+          />
+        </>
+      ) : (
+        <>
+          <CodeInput
+            label="Config from Claude Desktop, VS Code, Cursor or Waypost"
+            placeholder={EXAMPLE}
+            mistake={read.error}
+            {...bound(pasted)}
+          />
+          {read.value && <Preview addition={read.value} />}
+          <VariableInputs text={pasted.value} typed={typed} />
+        </>
+      )}
+      {place.value === "worker" && <p class="hint">They are added to this page, and the console switches to it.</p>}
+    </FormDialog>
+  );
+}

@@ -1,0 +1,14 @@
+import { signal } from "@preact/signals";
+import { AddServers } from "./add-servers.tsx";
+import { EditConfig } from "./edit-config.tsx";
+import { NameModel } from "./name-model.tsx";
+
+const DIALOGS = { add: AddServers, config: EditConfig, model: NameModel };
+const open = signal<keyof typeof DIALOGS>();
+
+export const opening = (dialog: keyof typeof DIALOGS) => () => (open.value = dialog);
+
+export function SettingsDialog() {
+  const Open = open.value && DIALOGS[open.value];
+  return Open ? <Open onClose={() => (open.value = undefined)} /> : null;
+}

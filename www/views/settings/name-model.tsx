@@ -1,0 +1,69 @@
+import { useSignal } from "@preact/signals";
+import type { Config, ModelConfig } from "waypost";
+import { fromJson } from "../../lib/json.ts";
+import { withValue } from "../../state/config-text.ts";
+import { connections, moveTo } from "../../state/connection.ts";
+import { configText, place, variables } from "../../state/settings.ts";
+import { type Closable, FormDialog } from "../../ui/dialog.tsx";
+import { bound, Input } from "../../ui/inputs.tsx";
+import { withVariables } from "./variables.tsx";
+
+const KEY = "MODEL_API_KEY";
+const PROVIDERS = {
+  "openai-compatible": "Ollama, or another OpenAI-compatible API",
+  openai: "OpenAI",
+  anthropic: "Anthropic",
+  gemini: "Gemini",
+};
+
+export function NameModel({ onClose }: Closable) {
+  const configured = (fromJson(configText.value) as Config).model;
+  const known: Partial<ModelConfig> = [configured].flat()[0] ?? {};
+  const provider = useSignal<string>(known.provider ?? "openai-compatible");
+  const [baseUrl, model] = [useSignal(known.baseUrl ?? ""), useSignal(known.model ?? "")];
+  const key = useSignal(variables.value[KEY] ?? "");
+
+  async function save() {
+    const own = known.provider === provider.value ? known : {};
+    const named = {
+      ...own,
+      provider: provider.value,
+      model: model.value.trim(),
+      baseUrl: baseUrl.value.trim() || undefined,
+      apiKey: key.value.trim() ? `\${${KEY}:-}` : own.apiKey,
+    };
+    const config = withValue(configText.value, Array.isArray(configured) ? ["model", 0] : ["model"], named);
+    await connections.page.open({ config, variables: withVariables({ [KEY]: key.value.trim() }) });
+    moveTo("page");
+  }
+  function changeProvider(to: string) {
+    provider.value = to;
+    // One provider's key must not go to another.
+    key.value = baseUrl.value = "";
+  }
+  const needsUrl = provider.value === "openai-compatible";
+  return (
+    <FormDialog title="Name a model" action="Save" onSubmit={save} onClose={onClose}>
+      <label class="field">
+        <span class="label">Provider</span>
+        <select value={provider.value} onChange={(event) => changeProvider(event.currentTarget.value)}>
+          {Object.entries(PROVIDERS).map(([id, label]) => (
+            <option key={id} value={id}>
+              {label}
+            </option>
+          ))}
+        </select>
+      </label>
+      <Input
+        label="Base URL"
+        isRequired={needsUrl}
+        placeholder={needsUrl ? "http://localhost:11434/v1" : "The provider's own"}
+        hint={`It must allow requests from ${location.origin}.`}
+        {...bound(baseUrl)}
+      />
+      <Input label="Model" isRequired placeholder={needsUrl ? "qwen3" : ""} {...bound(model)} />
+      <Input label="API key" isSecret hint="Kept until this tab closes. A local model needs none." {...bound(key)} />
+      {place.value === "worker" && <p class="hint">The model is this page's, and the console switches to it.</p>}
+    </FormDialog>
+  );
+}

@@ -1,7 +1,7 @@
 import { useSignalEffect } from "@preact/signals";
 import { useEffect, useErrorBoundary } from "preact/hooks";
 import { current, moveTo } from "./state/connection.ts";
-import { go, href, route } from "./state/route.ts";
+import { forgetRoutes, go, href, lastIn, route } from "./state/route.ts";
 import { type Place, place, theme } from "./state/settings.ts";
 import { Button, PageHead, type Parent, Problem, Segments } from "./ui/basics.tsx";
 import { Icon } from "./ui/icon.tsx";
@@ -43,8 +43,10 @@ function switchTheme(): void {
 }
 
 function switchPlace(to: Place): void {
+  if (to === place.value) return;
   // A thread is in one place only.
-  if (to !== place.value && route.value[0] === "chat") go("chat");
+  forgetRoutes();
+  if (route.value[0] === "chat") go("chat", "");
   moveTo(to);
 }
 
@@ -68,7 +70,11 @@ export function App() {
         </a>
         <nav aria-label="Views">
           {VIEWS.map(({ name, title }) => (
-            <a key={name} href={href(name)} aria-current={name === view.name ? "page" : undefined}>
+            <a
+              key={name}
+              href={href(...(lastIn(name) ?? (name === "chat" ? [name, ""] : [name])))}
+              aria-current={name === view.name ? "page" : undefined}
+            >
               <Icon name={name} /> {title}
             </a>
           ))}

@@ -142,7 +142,7 @@ test("threads in the console", async (t) => {
       await view(page, "Activity");
       await sees(field(page, "Timeline"), "running");
       held.open();
-      await page.goBack();
+      await view(page, "Chat");
       await sees(page, "It gave: at last");
 
       const ran = server.ran.length;
@@ -199,6 +199,19 @@ test("threads in the console", async (t) => {
     const { model: name, headers } = model.requests.at(-1);
     assert.deepEqual([name, headers.authorization], ["mine", "Bearer a-secret-key"]);
     assert.doesNotMatch(await page.evaluate(() => JSON.stringify(localStorage)), /a-secret-key/);
+  });
+
+  await t.test("a run that a reload cut off can go on", async (t) => {
+    const page = await chat(t, "This page", { ...config, agent: { leaseMs: 1000 } });
+    held = gate();
+    await say(page, "Use s__slow");
+    await sees(page, "Two of three");
+    await page.reload();
+    await status(page, "Cut off");
+    await inspect(page, "chat-cut-off");
+    held.open();
+    await button(page, "Continue").click();
+    await sees(page, "It gave: at last");
   });
 
   await t.test("a run waits for a login, and goes on after it", async (t) => {

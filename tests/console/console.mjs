@@ -31,7 +31,7 @@ export function gate() {
 export async function tabFor(t, browser) {
   const context = await browser.newContext({ viewport: DESKTOP, permissions: ["clipboard-read", "clipboard-write"] });
   const [page, problems] = [await context.newPage(), []];
-  page.setDefaultTimeout(30_000);
+  page.setDefaultTimeout(8_000);
   page.on("pageerror", (error) => problems.push(error.stack));
   page.on(
     "console",

@@ -189,7 +189,7 @@ test("tools in the console", async (t) => {
     const asked = [];
     const origin = await serve(t, (request, response) => response.end(String(asked.push(request.url))));
     const markup = `<img src="${origin}/a" onerror="document.title='ran'"><script>document.title='ran'</script>`;
-    const description = `${markup}\n\n![chart](${origin}/b) [run](javascript:document.title='ran') [docs](${origin}/c) a &amp; b`;
+    const description = `${markup}\n\n![chart](${origin}/b) [run](javascript:document.title='ran') [docs](${origin}/c) a &amp; b\n\n${"**a* ".repeat(9000)}`;
     const content = [
       { type: "text", text: markup },
       { type: "image", mimeType: "image/png", data: PIXEL },
@@ -213,6 +213,7 @@ test("tools in the console", async (t) => {
     await button(page, "Call").click();
     await sees(region(page, "Result"), markup);
     await sees(region(page, "s__odd"), "a & b");
+    assert.equal(await page.locator(".markdown em").count(), 0, "a flood of marks is not paired up");
     await inspect(page, "markup");
     const links = await page.locator(".detail a[target]").evaluateAll((links) => links.map(({ href }) => href));
     assert.deepEqual(links, [`${origin}/b`, `${origin}/c`]);
@@ -223,10 +224,7 @@ test("tools in the console", async (t) => {
   });
 
   await t.test("the timeline has retries and failovers, and the wire log is bounded", async (t) => {
-    let isDown = false;
-    const primary = await fakeServer(t, {
-      on: (x, s) => x.tool && (isDown || s.count("tools/call") === 1) && x.http(503),
-    });
+    const primary = await fakeServer(t, { on: (x) => x.tool && x.http(503) });
     const chatter = (x) => {
       const log = (index) =>
         frame({ method: "notifications/message", params: { level: "info", data: `line ${index}` } });
@@ -236,7 +234,8 @@ test("tools in the console", async (t) => {
           Array.from({ length: 600 }, (_, index) => log(index)).join("") + frame({ id: x.id, result: text("written") }),
         );
     };
-    const [replica, talker] = [await fakeServer(t), await fakeServer(t, { on: (x) => x.tool && chatter(x) })];
+    const replica = await fakeServer(t, { on: (x, own) => x.tool && own.count("tools/call") === 1 && x.http(503) });
+    const talker = await fakeServer(t, { on: (x) => x.tool && chatter(x) });
     const mcpServers = {
       db: { url: primary.url, headers: { "X-Key": "a-secret-key" } },
       spare: { url: replica.url, replicaOf: "db", priority: -1 },
@@ -251,11 +250,9 @@ test("tools in the console", async (t) => {
       await view(page, "Activity");
     };
     await call("db__read");
-    await sees(field(page, "Timeline"), /retry.*503/);
-    isDown = true;
-    await call("db__read");
-    await sees(field(page, "Timeline"), /failover.*From db to spare/);
-    assert.equal(await field(page, "Timeline").getByRole("listitem").count(), 2);
+    await sees(field(page, "Timeline").getByRole("listitem"), /failover.*From db to spare/);
+    await sees(field(page, "Timeline").getByRole("listitem"), /retry.*503/);
+    assert.equal(await field(page, "Timeline").getByRole("listitem").count(), 1);
     await inspect(page, "timeline");
 
     await button(page, "Wire log").click();

@@ -38,10 +38,10 @@ export function MemberFields({ shape, value, onChange }: Omit<ValueProps, "isReq
   const others = Object.keys(value as Members).filter((name) => !names.has(name));
   return (
     <>
-      {members.map(({ name, shape, isRequired }) => (
+      {members.map(({ name, title, shape, isRequired }) => (
         <Field
           key={name}
-          label={typeof shape.schema.title === "string" ? shape.schema.title : name}
+          label={typeof title === "string" && title ? title : name}
           shape={shape}
           isRequired={isRequired}
           value={memberOf(value, name)}

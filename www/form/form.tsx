@@ -16,10 +16,8 @@ export class Entry {
   readonly mistake = signal<Error>();
 
   constructor(schema: unknown, value?: Members) {
-    const shape = shapeOf(schema);
-    const start = value ?? initial(shape);
+    const start = value ?? initial(shapeOf(schema));
     this.value.value = isMembers(start) ? start : {};
-    if (shape.kind !== "object") this.raw.value = toJson(this.value.peek());
   }
 
   /** Nothing, if there is a mistake to show. */
@@ -48,7 +46,8 @@ interface FormProps extends Parent {
 
 /** `children` are its buttons. */
 export function SchemaForm({ title, schema, entry, onSubmit, children }: FormProps) {
-  const [shape, raw] = [shapeOf(schema), entry.raw.value];
+  const shape = shapeOf(schema);
+  const raw = entry.raw.value ?? (shape.kind === "object" ? undefined : toJson(entry.value.value));
   function submit() {
     const value = entry.read();
     if (value) onSubmit(value);

@@ -17,7 +17,7 @@ export type Shape = { schema: Members; isNullable: boolean } & (
   | { kind: "text" | "number" | "integer" | "json" }
   | { kind: "choice"; choices: Choice[] }
   | { kind: "list"; item(): Shape }
-  | { kind: "object"; members(): { name: string; shape: Shape; isRequired: boolean }[] }
+  | { kind: "object"; members(): { name: string; title?: unknown; shape: Shape; isRequired: boolean }[] }
 );
 
 /** A number or JSON as it is being typed, which may not be one yet. */
@@ -71,7 +71,10 @@ export function shapeOf(given: unknown, root = given, depth = 0): Shape {
   const all = listOf(outer.anyOf ?? outer.oneOf).map((variant) => flattened(variant, root));
   const variants = all.filter(({ type }) => type !== "null");
   const { anyOf, oneOf, ...rest } = outer;
-  const schema = variants.length === 1 ? flattened({ allOf: [variants[0], rest] }, root) : outer;
+  const schema =
+    variants.length === 1 && !variants.some((only) => "const" in only)
+      ? flattened({ allOf: [variants[0], rest] }, root)
+      : outer;
   const types = [schema.type ?? []].flat();
   const base = { schema, isNullable: types.includes("null") || variants.length < all.length };
   const [type, otherType] = types.filter((type) => type !== "null");
@@ -89,6 +92,8 @@ export function shapeOf(given: unknown, root = given, depth = 0): Shape {
   const members = () =>
     properties.map(([name, member]) => ({
       name,
+      // Not that of what it refers to, which names a type.
+      title: memberOf(member, "title"),
       shape: shapeOf(member, root, depth + 1),
       isRequired: listOf(schema.required).includes(name),
     }));

@@ -16,6 +16,8 @@ export class Connection {
   readonly backend = signal<Backend>();
   readonly error = signal<unknown>();
   readonly isOpening = signal(false);
+  /** The servers that have answered, or failed to, while it opens. */
+  readonly answered = signal<string[]>([]);
   readonly servers = signal<Record<string, ServerStatus>>({});
   readonly tools = signal<Tool[]>([]);
   readonly warnings = signal<string[]>([]);
@@ -37,14 +39,20 @@ export class Connection {
       this.activity.hear(event);
       if (backend && backend === this.backend.peek()) this.#hear(event, backend);
       else if (event.type === "warning") early.push(warningOf(event));
+      else if (event.type === "state" && event.state !== "connecting")
+        this.answered.value = [...this.answered.value, event.server];
     };
     this.isOpening.value = true;
+    this.answered.value = [];
     try {
       const opened = await (this.place === "page"
         ? openInPage(wanted.config, wanted.variables, hear)
         : openOnWorker(wanted.token, this.activity));
       const [tools, servers] = [await opened.hub.tools(), await opened.hub.status()];
-      if (attempt !== this.#attempts) return void opened.hub.close?.();
+      if (attempt !== this.#attempts) {
+        void opened.hub.close?.();
+        throw new Error("Another change overtook this one. Try again.");
+      }
       const old = this.backend.value;
       void Promise.allSettled(this.#inFlight).then(() => old?.hub.close?.());
       batch(() => {
@@ -64,8 +72,9 @@ export class Connection {
 
   /** The same with the settings that are kept, so a failure is the connection's own. */
   reopen(): Promise<void> {
-    return this.open().catch((error) => {
-      this.error.value = error;
+    const [opening, attempt] = [this.open(), this.#attempts];
+    return opening.catch((error) => {
+      if (attempt === this.#attempts) this.error.value = error;
     });
   }
 

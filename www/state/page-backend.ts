@@ -16,12 +16,15 @@ import { withValue } from "./config-text.ts";
 import { ask } from "./questions.ts";
 import { token } from "./settings.ts";
 
+/** How long a thread stays held after a reload has cut its run off. */
+const LEASE_MS = 5000;
+
 const database = indexedDbStore("waypost-console");
 
 /** With no stored catalog, every connection asks the server, so the console shows what is true now. */
 const store: Store = {
   ...database,
-  list: async (prefix, page) => (prefix.startsWith("catalog/") ? [] : database.list(prefix, page)),
+  list: async (prefix, page) => (prefix.startsWith("user//catalog/") ? [] : database.list(prefix, page)),
 };
 
 export async function openInPage(text: string, env: object, onEvent: (event: HubEvent) => void): Promise<Backend> {
@@ -41,7 +44,7 @@ export async function openInPage(text: string, env: object, onEvent: (event: Hub
     graphs: [...new Set([...(config.model || config.agent?.model ? [AGENT] : []), ...declared])],
     graph: (name) =>
       (name === AGENT && !declared.includes(name)
-        ? createAgent({ hub, ...config.agent })
+        ? createAgent({ hub, leaseMs: LEASE_MS, ...config.agent })
         : createGraph({ hub, name })) as Runner,
     // Any graph can list and delete a store's threads, even those whose own graph has left the config.
     threads: new StateGraph({}).addEdge(START, END).compile({ store }),

@@ -12,6 +12,15 @@ addEventListener("hashchange", () => {
 
 export const href = (...segments: string[]) => `#/${segments.map(encodeURIComponent).join("/")}`;
 
+const latest = new Map<string | undefined, string[]>();
+route.subscribe((segments) => latest.set(segments[0], segments));
+
+/** Where the user last was in another view. */
+export const lastIn = (view: string) => (view === route.value[0] ? undefined : latest.get(view));
+
+/** For when what a route names is gone. */
+export const forgetRoutes = () => latest.clear();
+
 export function go(...segments: string[]): void {
   location.hash = href(...segments);
   route.value = segments;

@@ -28,7 +28,7 @@ export interface RunView {
   /** Of the present step. */
   finished: string[];
   visited: string[];
-  /** Oldest first. Kept only for a graph that is not a conversation. */
+  /** The latest, oldest first. Kept only for a graph that is not a conversation. */
   steps: HistoryEntry<State>[];
 }
 
@@ -67,12 +67,14 @@ export function withEvent(view: RunView, event: Event): RunView {
     case "node_start":
       if (place.length > 1) return view;
       return { ...view, running: [...view.running, node], visited: [...new Set([...view.visited, node])] };
-    case "update":
-    case "interrupt": {
-      if (event.type === "update" && (place.length > 1 || event.step <= view.step)) return view;
+    case "update": {
+      if (place.length > 1 || event.step <= view.step) return view;
       const task = view.running.indexOf(node);
-      const finished = event.type === "update" ? [...view.finished, node] : view.finished;
-      return { ...view, running: view.running.filter((_, index) => index !== task), finished };
+      return {
+        ...view,
+        running: view.running.filter((_, index) => index !== task),
+        finished: [...view.finished, node],
+      };
     }
     case "token":
     case "reasoning": {

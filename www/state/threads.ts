@@ -1,8 +1,8 @@
 // The threads of one place.
 
 import { computed, signal } from "@preact/signals";
-import { type Message, type ThreadInfo, WaypostError } from "waypost";
-import { clipped } from "../lib/words.ts";
+import { type ThreadInfo, WaypostError } from "waypost";
+import { titleOf } from "../lib/messages.ts";
 import { AGENT } from "./backend.ts";
 import { type Connection, connections, moveTo } from "./connection.ts";
 import { place, token } from "./settings.ts";
@@ -10,12 +10,6 @@ import { Thread } from "./thread.ts";
 import { remote } from "./worker-backend.ts";
 
 const PAGE = 100;
-
-export function titleOf(messages: Message[] | undefined): string | undefined {
-  const content = Array.isArray(messages) ? messages.find(({ role }) => role === "user")?.content : undefined;
-  const text = typeof content === "string" ? content : content?.find((block) => block.type === "text")?.text;
-  return text ? clipped(text, 80) : undefined;
-}
 
 export class Threads {
   /** The latest first. */
@@ -52,7 +46,7 @@ export class Threads {
   async title({ thread, graph = AGENT }: ThreadInfo): Promise<string | undefined> {
     if (!this.#titles.has(thread)) {
       const { state, step } = await this.#connection.use(async (backend) => backend.graph(graph).getState({ thread }));
-      if (step > 0) this.#titles.set(thread, titleOf(state.messages) ?? graph);
+      if (step > 0) this.#titles.set(thread, titleOf(state.messages) || graph);
     }
     return this.#titles.get(thread);
   }
@@ -75,8 +69,10 @@ export class Threads {
     const thread = new Thread(this.#connection, id, graph);
     this.#open.set(id, thread);
     const { view, isRunning } = thread;
-    const standing = computed(() => `${isRunning.value} ${view.value.step > 0} ${view.value.stored?.status}`);
-    standing.subscribe(() => view.latest.step > 0 && queueMicrotask(() => this.refresh()));
+    // The list is read again when a run has begun its first node, and when it has ended.
+    const hasBegun = computed(() => isRunning.value && view.value.visited.length > 0);
+    const standing = computed(() => hasBegun.value || view.value.stored);
+    standing.subscribe((isStored) => isStored && queueMicrotask(() => this.refresh()));
     return thread;
   }
 

@@ -56,6 +56,12 @@ export const Badge = ({ tone = "plain", children }: Parent & { tone?: Tone }) =>
   <span class={`badge ${tone}`}>{children}</span>
 );
 
+/** The package puts the names of settings in backticks. */
+export const worded = (text: string) =>
+  clipped(text, 2000)
+    .split(/`([^`]+)`/)
+    .map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part));
+
 export function Problem({ error, children }: Parent & { error: unknown }) {
   if (!error) return null;
   const { code, message = String(error), hint } = error as Partial<ErrorData>;
@@ -64,9 +70,9 @@ export function Problem({ error, children }: Parent & { error: unknown }) {
       <Icon name="warning" />
       <div>
         <p>
-          <strong>{clipped(message, 2000)}</strong> {typeof code === "string" && <code>{code}</code>}
+          <strong>{worded(message)}</strong> {typeof code === "string" && <code class="tag">{code}</code>}
         </p>
-        {hint && <p>{hint}</p>}
+        {hint && <p>{worded(hint)}</p>}
         {children}
       </div>
     </div>

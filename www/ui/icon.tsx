@@ -13,14 +13,14 @@ const PATHS = {
   download: "M12 4v11M7.5 11l4.5 4.5 4.5-4.5M5 20h14",
   refresh: "M19.5 13a7.5 7.5 0 1 1-2-6.2L20 9M20 4v5h-5",
   remove: "M4 7h16M9.5 7V4h5v3M6.5 7l1 13h9l1-13",
-  fork: "M7 4v16M17 4v3c0 5-10 3-10 9",
+  fork: "M7 3v18M17 9c0 5-10 2-10 8M17 4a2.5 2.5 0 1 0 0 5 2.5 2.5 0 0 0 0-5z",
   up: "M12 19V5M6 11l6-6 6 6",
   back: "M19 12H5M11 6l-6 6 6 6",
-  stop: "M7 7h10v10H7z",
+  stop: "M6 6h12v12H6z",
   play: "M8 5v14l11-7z",
   key: "M6 11h12v9H6zM8.5 11V8a3.5 3.5 0 0 1 7 0v3",
   warning: "M12 4 2.5 20h19zM12 10v4.5M12 17.3h.01",
-  theme: "M12 4a8 8 0 1 0 0 16 8 8 0 0 0 0-16zM12 4v16M12 9h7M12 15h7",
+  theme: "M12 4a8 8 0 1 0 0 16 8 8 0 0 0 0-16zM12 4v16M14 5v14M16 6v12M18 8v8",
 };
 
 export type IconName = keyof typeof PATHS;

@@ -1,16 +1,28 @@
 // Markdown as Preact nodes. No string becomes HTML: tags stay text, and an image becomes a link to it.
 
-import { lexer, type MarkedToken, type Token, type Tokens } from "marked";
+import { getDefaults, Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import { type ComponentChildren, h } from "preact";
 import { useMemo } from "preact/hooks";
 import { attempt } from "../lib/attempt.ts";
 import { Link } from "./basics.tsx";
 import { Code } from "./code.tsx";
 
-/** The lexer's time grows faster than its text. Longer text is shown as it is. */
+/** Longer text is shown as it is. */
 const MOST_CHARACTERS = 50_000;
+const MOST_MARKS = 400;
 /** The lexer resolves only numeric references. */
 const NAMED: Record<string, string> = { amp: "&", lt: "<", gt: ">", quot: '"', apos: "'", nbsp: "\u00a0" };
+
+/** Pairing up marks of emphasis takes quadratic time, so a paragraph with a great many stays plain. */
+class BoundedLexer extends Lexer {
+  override inlineTokens(text: string, tokens: Token[] = []): Token[] {
+    if (text.split(/[*_~]/).length <= MOST_MARKS) return super.inlineTokens(text, tokens);
+    tokens.push({ type: "text", raw: text, text });
+    return tokens;
+  }
+}
+
+const tokensOf = (text: string) => new BoundedLexer({ ...getDefaults(), breaks: true }).lex(text);
 
 const nodes = (tokens: Token[] = []): ComponentChildren => tokens.map((token) => node(token as MarkedToken));
 
@@ -72,8 +84,7 @@ function node(token: MarkedToken): ComponentChildren {
 
 export function Markdown({ text }: { text: string }) {
   return useMemo(() => {
-    const content =
-      text.length <= MOST_CHARACTERS && attempt(() => nodes(lexer(text, { gfm: true, breaks: true }))).value;
+    const content = text.length <= MOST_CHARACTERS && attempt(() => nodes(tokensOf(text))).value;
     return content ? <div class="markdown">{content}</div> : <Code text={text} />;
   }, [text]);
 }

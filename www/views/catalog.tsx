@@ -122,7 +122,7 @@ export function Catalog<Listed extends Item>({
             <li key={`${item.server}/${item.id}`}>
               <a href={href(view, item.server, item.id)} aria-current={item === chosen} onKeyDown={moveByArrow}>
                 <span class="name mono">{item.name}</span>
-                <span class="hint">{clipped(String(item.description ?? item.server), 160)}</span>
+                <span class="hint">{clipped(String(item.description ?? `on ${item.server}`), 160)}</span>
               </a>
             </li>
           ))}

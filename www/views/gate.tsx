@@ -1,8 +1,9 @@
 // What stands in place of every view until there is a connection.
 
 import { useSignal } from "@preact/signals";
+import { serversIn } from "../state/config-text.ts";
 import { current } from "../state/connection.ts";
-import { token } from "../state/settings.ts";
+import { configText, token } from "../state/settings.ts";
 import { Button, Empty, PageHead, Problem, submitting, Waiting } from "../ui/basics.tsx";
 import { bound, Input } from "../ui/inputs.tsx";
 import { useTask } from "../ui/task.ts";
@@ -32,6 +33,13 @@ function SignIn({ refusal }: { refusal: unknown }) {
   );
 }
 
+function Connecting() {
+  const { place, answered } = current.value;
+  const servers = place === "page" ? [...serversIn(configText.value)] : [];
+  const slow = servers.flatMap(([name, server]) => (server?.disabled || answered.value.includes(name) ? [] : [name]));
+  return <Waiting>Connecting{slow.length > 0 && ` to ${slow.join(", ")}`}…</Waiting>;
+}
+
 export const needsToken = (error: unknown) => (error as { code?: string } | undefined)?.code === "unauthorized";
 
 export function Gate({ title }: { title: string }) {
@@ -41,7 +49,7 @@ export function Gate({ title }: { title: string }) {
     <div class="page">
       <PageHead title={title} />
       {!error ? (
-        <Waiting>Connecting…</Waiting>
+        <Connecting />
       ) : connection.place === "worker" && needsToken(error) ? (
         <SignIn refusal={error} />
       ) : (

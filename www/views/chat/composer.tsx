@@ -1,4 +1,5 @@
 import { useSignal } from "@preact/signals";
+import { useEffect, useRef } from "preact/hooks";
 import { attempt } from "../../lib/attempt.ts";
 import { fromJson } from "../../lib/json.ts";
 import { go } from "../../state/route.ts";
@@ -13,6 +14,12 @@ export function Composer({ thread, takesText }: { thread: Thread; takesText: boo
   const mistake = useSignal<Error>();
   const [text, isRunning] = [thread.draft.value, thread.isRunning.value];
   const isWaiting = !isRunning && thread.view.value.stored?.status === "interrupted";
+  const box = useRef<HTMLTextAreaElement>(null);
+  useEffect(() => {
+    // On a phone it would bring up the keyboard.
+    if (matchMedia("(pointer: coarse)").matches || document.activeElement?.matches("input, textarea, select")) return;
+    box.current?.focus();
+  }, []);
   function send() {
     if (isRunning || (takesText && !text.trim())) return;
     const { value, error } = attempt(() => inputOf(text, takesText));
@@ -26,10 +33,11 @@ export function Composer({ thread, takesText }: { thread: Thread; takesText: boo
       <Problem error={mistake.value} />
       <div class="composer-box">
         <textarea
+          ref={box}
           class={takesText ? "" : "mono"}
           rows={1}
           aria-label={takesText ? "Message" : "Input"}
-          placeholder={takesText ? "Ask the agent…" : "Input as JSON, or nothing"}
+          placeholder={takesText ? "Ask the agent…" : "Optional JSON"}
           value={text}
           onKeyDown={submitOnEnter}
           onInput={(event) => (thread.draft.value = event.currentTarget.value)}

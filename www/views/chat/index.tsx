@@ -78,7 +78,7 @@ export function Chat() {
   const graphs = backend.value?.graphs ?? [];
   useEffect(() => void threads.value.refresh(), [backend.value]);
   return (
-    // On a phone `#/chat` is the list, and `#/chat/` a new thread.
+    // On a phone, `#/chat` is the list and `#/chat/` a new thread.
     <div class={`split chat ${route.value.length > 1 ? "has-choice" : ""}`}>
       <div class="list-pane">
         <PageHead title="Chat">

@@ -19,8 +19,14 @@ function Approval({ interrupt, onAnswer }: Asking<"approval">) {
   const schema = current.value.tools.value.find(({ name }) => name === interrupt.tool)?.inputSchema;
   const entry = useMemo(() => new Entry(schema, interrupt.arguments), []);
   const [mode, reason] = [useSignal<"ask" | "edit" | "refuse">("ask"), useSignal("")];
+  const show = (to: typeof mode.value) => () => {
+    mode.value = to;
+    // The button that has the focus is about to go.
+    const card = document.activeElement?.closest(".interrupt");
+    requestAnimationFrame(() => card?.querySelector<HTMLElement>("input, textarea, select, .primary")?.focus());
+  };
   const back = (
-    <Button kind="quiet" onClick={() => (mode.value = "ask")}>
+    <Button kind="quiet" onClick={show("ask")}>
       Back
     </Button>
   );
@@ -58,8 +64,8 @@ function Approval({ interrupt, onAnswer }: Asking<"approval">) {
           <Button kind="primary" icon="check" onClick={() => onAnswer({ approved: true })}>
             Approve
           </Button>
-          <Button onClick={() => (mode.value = "edit")}>Edit…</Button>
-          <Button onClick={() => (mode.value = "refuse")}>Refuse…</Button>
+          <Button onClick={show("edit")}>Edit…</Button>
+          <Button onClick={show("refuse")}>Refuse…</Button>
         </div>
       )}
     </>

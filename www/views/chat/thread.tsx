@@ -1,13 +1,15 @@
 import { useAsyncComputed, useSignal } from "@preact/signals";
 import type { ComponentChildren } from "preact";
-import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
+import { useEffect } from "preact/hooks";
+import { titleOf } from "../../lib/messages.ts";
 import { go, href } from "../../state/route.ts";
 import { isConversation } from "../../state/run-view.ts";
 import type { Thread } from "../../state/thread.ts";
-import { handToWorker, threads, titleOf } from "../../state/threads.ts";
+import { handToWorker, threads } from "../../state/threads.ts";
 import { Button, Empty, Fold, Problem, Waiting } from "../../ui/basics.tsx";
 import { Json } from "../../ui/code.tsx";
 import { FormDialog } from "../../ui/dialog.tsx";
+import { useFollowing } from "../../ui/following.ts";
 import { Icon } from "../../ui/icon.tsx";
 import { useTask } from "../../ui/task.ts";
 import { Timeline } from "../timeline.tsx";
@@ -65,19 +67,6 @@ function standingIn(thread: Thread, node: string): Standing {
   return visited.includes(node) || latest.some(({ nodes }) => nodes.includes(node)) ? "visited" : "idle";
 }
 
-/** Keeps the end in sight, unless the user has scrolled away from it. */
-function useFollowing() {
-  const [box, isAtEnd] = [useRef<HTMLDivElement>(null), useRef(true)];
-  useLayoutEffect(() => {
-    if (isAtEnd.current) box.current?.scrollTo({ top: box.current.scrollHeight });
-  });
-  const onScroll = () => {
-    const { scrollHeight = 0, scrollTop = 0, clientHeight = 0 } = box.current ?? {};
-    isAtEnd.current = scrollHeight - scrollTop - clientHeight < 60;
-  };
-  return { ref: box, onScroll };
-}
-
 /** `chooser` stands in the head while the thread has not begun. */
 export function ThreadView({ thread, chooser }: { thread: Thread; chooser: ComponentChildren }) {
   const { connection } = thread;
@@ -105,7 +94,7 @@ export function ThreadView({ thread, chooser }: { thread: Thread; chooser: Compo
           <a class="back" href={href("chat")} aria-label="Threads">
             <Icon name="back" />
           </a>
-          {status || isListed ? <h2>{titleOf(state.messages) ?? thread.graph}</h2> : chooser}
+          {status || isListed ? <h2>{titleOf(state.messages) || view.said || thread.graph}</h2> : chooser}
           <span role="status">{status && <Status status={status} />}</span>
           {(view.step > 0 || isListed) && (
             <div class="row">
@@ -177,7 +166,7 @@ export function ThreadView({ thread, chooser }: { thread: Thread; chooser: Compo
           title="Delete this thread?"
           action="Delete"
           isDangerous
-          onSubmit={() => threads.value.delete(thread.id).then(() => go("chat"))}
+          onSubmit={() => threads.value.delete(thread.id).then(() => go("chat", ""))}
           onClose={() => (isDeleting.value = false)}
         >
           <p>It cannot be brought back.</p>

@@ -1,6 +1,7 @@
 import { useMemo } from "preact/hooks";
-import type { ContentBlock, HistoryEntry, Message, ToolResult } from "waypost";
+import type { HistoryEntry, Message, ToolResult } from "waypost";
 import { isMembers, toJson } from "../../lib/json.ts";
+import { blocksOf, textOf } from "../../lib/messages.ts";
 import { clipped, counted } from "../../lib/words.ts";
 import type { State } from "../../state/backend.ts";
 import type { Call, RunView } from "../../state/run-view.ts";
@@ -9,13 +10,6 @@ import { Copy, Json } from "../../ui/code.tsx";
 import { Content } from "../../ui/content.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { Markdown } from "../../ui/markdown.tsx";
-
-const blocksOf = (content: Message["content"]): ContentBlock[] =>
-  typeof content === "string" ? [{ type: "text", text: content }] : [content ?? []].flat();
-const textOf = (content: Message["content"]) =>
-  blocksOf(content)
-    .flatMap((block) => (block.type === "text" ? [block.text] : []))
-    .join("\n\n");
 
 function CallCard({ call }: { call: Call }) {
   const { tool, isRunning, progress, result, error } = call;
@@ -127,7 +121,7 @@ function Step({ entry, before, onFork }: { entry: HistoryEntry<State>; before?: 
         {changes.map(([key, value]) => (
           <div key={key} class="stack tight">
             <span class="hint">
-              Wrote <code>{key}</code>
+              {before || entry.step === 1 ? "Wrote" : "Has"} <code>{key}</code>
             </span>
             {isMembers(value) && Array.isArray(value.content) ? (
               <Content content={value.content} />

@@ -25,7 +25,6 @@ export function CorsDiagnosis({ server, hub }: { server: string; hub: Partial<Pi
         </>
       )}
       <p class="hint">
-        {found.inferred && "A browser hides the cause, so this is inferred from which requests got through. "}
         If you cannot change the server, reach it from the Worker, or set <code>relay</code> in the config.
       </p>
     </div>

@@ -2,7 +2,7 @@ import { counted } from "../../lib/words.ts";
 import { serversIn } from "../../state/config-text.ts";
 import { current } from "../../state/connection.ts";
 import { configText } from "../../state/settings.ts";
-import { Button, Empty, PageHead, Problem } from "../../ui/basics.tsx";
+import { Button, Empty, PageHead, Problem, worded } from "../../ui/basics.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { opening } from "../settings/index.tsx";
 import { ServerCard } from "./card.tsx";
@@ -35,7 +35,7 @@ export function Servers() {
           <Icon name="warning" />
           <ul aria-label="Warnings">
             {warnings.map((warning) => (
-              <li key={warning}>{warning}</li>
+              <li key={warning}>{worded(warning)}</li>
             ))}
           </ul>
         </div>

@@ -2,13 +2,13 @@ import { render } from "preact";
 import { App } from "./app.tsx";
 import { connections, moveTo } from "./state/connection.ts";
 import { acceptInvitation } from "./state/invitation.ts";
-import { place } from "./state/settings.ts";
+import { isConfigChange, place } from "./state/settings.ts";
 
 void acceptInvitation();
 moveTo(place.value);
 // Pasting a new address into an open tab changes only the fragment.
 addEventListener("hashchange", acceptInvitation);
-addEventListener("storage", ({ key }) => {
-  if (key === "waypost-console/config" && connections.page.backend.value) void connections.page.reopen();
+addEventListener("storage", (event) => {
+  if (isConfigChange(event) && connections.page.backend.value) void connections.page.reopen();
 });
 render(<App />, document.body);

@@ -1,11 +1,14 @@
 // Threads, in the page and on the Worker.
 
 import assert from "node:assert/strict";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 import { START, StateGraph } from "waypost";
 import { startContacts } from "../../examples/servers/contacts.mjs";
+import { startExamples } from "../../examples/servers/index.mjs";
 import { readOnly } from "../support/agent.mjs";
-import { until } from "../support/common.mjs";
+import { scratch, until } from "../support/common.mjs";
 import { fakeServer, frame, text } from "../support/fake-server.mjs";
 import { scriptedModel } from "../support/model.mjs";
 import { button, choose, consoleFor, field, gate, gone, inspect, region, sees, view } from "./console.mjs";
@@ -263,6 +266,58 @@ test("threads in the console", async (t) => {
     await sees(page, 'The Worker has no graph "mine"');
     await button(page, "Run").click();
     await page.getByRole("heading", { name: "check" }).nth(1).waitFor();
+  });
+
+  await t.test("a sub-agent's work shows under its node, and a failed node is marked", async (t) => {
+    const broken = { ...flow, nodes: { check: { tool: "s__missing", retry: { attempts: 2, delayMs: 1 } } } };
+    const lead = await scriptedModel(t, (messages) =>
+      messages.at(-1).role === "tool" ? `Heard: ${messages.at(-1).content}` : [["clerk", { task: "Use s__slow" }]],
+    );
+    const agent = { model: lead.config, agents: { clerk: { model: model.config }, writer: {} } };
+    const page = await chat(t, "This page", { ...config, agent, graphs: { broken } });
+    held = gate();
+    await say(page, "Begin");
+    await sees(page, "Two of three");
+    await lit(page, "clerk");
+    await inspect(page, "chat-team");
+    held.open();
+    await sees(page, "Heard: It gave: at last");
+    await choose(page, "New thread");
+    await page.getByRole("combobox", { name: "Graph" }).selectOption("broken");
+    await button(page, "Run").click();
+    await page.getByRole("img", { name: "check (failed)" }).waitFor();
+    await sees(field(page, "Timeline"), "The node is tried again");
+  });
+
+  // Its state `readme` is docs/console.png.
+  await t.test("on the example servers, a write waits until it is approved", async (t) => {
+    const folder = scratch();
+    const examples = await startExamples(folder);
+    t.after(examples.close);
+    const line = "3 orders are open, one for 2 storm lanterns.";
+    const shop = await scriptedModel(t, (messages) => {
+      const { role, content } = messages.at(-1);
+      if (role === "tool")
+        return content.startsWith("Added")
+          ? "It is noted."
+          : "**3 orders** are open. One of them is for 2 storm lanterns.";
+      if (content.startsWith("Put")) return [["notes__append", { name: "today", text: line }]];
+      return [
+        ["orders__count", { status: "open" }],
+        ["orders__search", { query: "lantern" }],
+      ];
+    });
+    const page = await chat(t, "This page", { ...examples.config, model: shop.config, agent: { approval: "writes" } });
+    await say(page, "How many orders are open?");
+    await status(page, "Done");
+    await say(page, "Put that in today's note.");
+    await status(page, "Waiting for you");
+    await inspect(page, "readme");
+    const note = join(folder, "notes/today.md");
+    assert.equal(existsSync(note), false);
+    await button(page, "Approve").click();
+    await sees(page, "It is noted.");
+    assert.equal(readFileSync(note, "utf8"), `${line}\n`);
   });
 
   await t.test("a node's own question is answered", async (t) => {

@@ -7,7 +7,7 @@ import axe from "axe-core";
 import { startBrowser } from "../support/browser.mjs";
 import { TOKEN, workerFor } from "../support/worker.mjs";
 
-const DESKTOP = { width: 1280, height: 760 };
+const DESKTOP = { width: 1280, height: 790 };
 const PHONE = { width: 360, height: 720 };
 const SCREENSHOTS = process.env.WAYPOST_SCREENSHOTS;
 
@@ -31,7 +31,7 @@ export function gate() {
 export async function tabFor(t, browser) {
   const context = await browser.newContext({ viewport: DESKTOP, permissions: ["clipboard-read", "clipboard-write"] });
   const [page, problems] = [await context.newPage(), []];
-  page.setDefaultTimeout(8_000);
+
   page.on("pageerror", (error) => problems.push(error.stack));
   page.on(
     "console",

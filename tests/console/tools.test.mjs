@@ -270,6 +270,16 @@ test("tools in the console", async (t) => {
     await until(async () => (await rows.count()) === 1);
   });
 
+  await t.test("a listing that makes no sense costs only its view", async (t) => {
+    const on = (x) => x.method === "prompts/list" && x.result({ prompts: [{ name: "odd", arguments: 7 }] });
+    const { page } = await bench(t, { on, capabilities: { prompts: {} } });
+    await view(page, "Prompts");
+    await choose(page, "odd");
+    await sees(page, "This cannot be shown");
+    await view(page, "Servers");
+    await sees(page, "Ready");
+  });
+
   await t.test("a template's variables are written as its address wants them", async (t) => {
     const on = (x) => {
       if (x.method === "resources/list") return x.result({ resources: [] });

@@ -41,7 +41,7 @@ type Named = Pick<Span, "name" | "server" | "trace">;
 
 function titleOf(message: unknown): string {
   const { id, method, params, error } = (message ?? {}) as { [member: string]: { name?: unknown } | undefined };
-  const kind = method ?? (error ? "error" : id === undefined ? "unreadable" : "result");
+  const kind = method ?? (error ? "error" : id === undefined ? "not a message" : "result");
   return [kind, params?.name, id === undefined ? "" : `#${id}`].filter((part) => typeof part === "string").join(" ");
 }
 

@@ -9,6 +9,7 @@ import {
   START,
   StateGraph,
   type Store,
+  type WaypostError,
 } from "waypost";
 import { fromJson } from "../lib/json.ts";
 import { AGENT, type Backend, type Runner } from "./backend.ts";
@@ -37,6 +38,10 @@ export async function openInPage(text: string, env: object, onEvent: (event: Hub
     onElicit: ask,
     redirectUrl: new URL("oauth/callback", location.href),
     relayToken: isOwnRelay ? () => token.value : undefined,
+  }).catch((error: WaypostError) => {
+    // The package's own hint is for programs.
+    const isUnset = /uses the variable .* not set/.test(error.message);
+    throw isUnset ? Object.assign(error, { hint: "Give its value in the box below the config." }) : error;
   });
   const declared = Object.keys(config.graphs ?? {});
   return {

@@ -4,9 +4,11 @@ import { EMPTY_CONFIG } from "./config-text.ts";
 
 const FORMAT_VERSION = 1;
 
+const keyOf = (name: string) => `waypost-console/${name}`;
+
 /** A signal that is written through to `storage`, and follows what other tabs write there. */
 function kept<Value>(storage: Storage, name: string, initial: Value): Signal<Value> {
-  const key = `waypost-console/${name}`;
+  const key = keyOf(name);
   const read = (): Value => {
     const record = attempt(() => JSON.parse(storage.getItem(key) ?? "null")).value;
     return record?.version === FORMAT_VERSION ? record.value : initial;
@@ -26,6 +28,7 @@ function kept<Value>(storage: Storage, name: string, initial: Value): Signal<Val
 export type Place = "page" | "worker";
 
 export const configText = kept(localStorage, "config", EMPTY_CONFIG);
+export const isConfigChange = ({ key }: StorageEvent) => key === keyOf("config");
 export const theme = kept<"light" | "dark" | null>(localStorage, "theme", null);
 /** `<place>/<server>` for each login made here, since a status does not say whether there is one. */
 export const logins = kept<string[]>(localStorage, "logins", []);

@@ -5,14 +5,18 @@ import { clipped } from "../../lib/words.ts";
 
 export type Standing = "running" | "waiting" | "failed" | "visited" | "idle";
 
+const ROOM = 320;
+/** Below this its labels cannot be read, so it scrolls. */
+const LEAST_SCALE = 0.7;
 const ENDS = new Map([
   [START, "start"],
   [END, "end"],
 ]);
 const labelOf = (node: string) => ENDS.get(node) ?? clipped(node, 22);
 
-function laidOut({ nodes, arrows }: Outline) {
+function laidOut({ nodes, arrows }: Outline, rankdir: "TB" | "LR") {
   const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>().setGraph({
+    rankdir,
     ranksep: 34,
     nodesep: 28,
     marginx: 10,
@@ -34,10 +38,17 @@ function laidOut({ nodes, arrows }: Outline) {
   }
   layout(graph);
   return {
-    size: graph.graph(),
+    size: { width: graph.graph().width ?? 0, height: graph.graph().height ?? 0 },
     boxes: [...ids].map(([name, id]) => ({ name, ...graph.node(id) })),
     lines: graph.edges().map((edge) => graph.edge(edge)),
   };
+}
+
+/** Downwards, unless that is too wide and sideways is less so, as for a supervisor with its team. */
+function fitted(outline: Outline) {
+  const down = laidOut(outline, "TB");
+  const across = down.size.width > ROOM ? laidOut(outline, "LR") : down;
+  return across.size.width < down.size.width ? across : down;
 }
 
 /** A curve from the first point to the last, which the points between pull on. */
@@ -54,7 +65,7 @@ const curve = (points: { x: number; y: number }[] = []) =>
     .join("");
 
 export function Drawing({ outline, standingOf }: { outline: Outline; standingOf(node: string): Standing }) {
-  const { size, boxes, lines } = useMemo(() => laidOut(outline), [outline]);
+  const { size, boxes, lines } = useMemo(() => fitted(outline), [outline]);
   const told = outline.nodes.map((node) => (standingOf(node) === "idle" ? node : `${node} (${standingOf(node)})`));
   return (
     <svg
@@ -62,6 +73,7 @@ export function Drawing({ outline, standingOf }: { outline: Outline; standingOf(
       role="img"
       aria-label={`Graph: ${told.join(", ")}`}
       width={size.width}
+      style={{ minWidth: `${size.width * LEAST_SCALE}px` }}
       viewBox={`0 0 ${size.width} ${size.height}`}
     >
       <marker id="arrow" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="6" markerHeight="6" orient="auto">

@@ -89,7 +89,14 @@ export function Messages({ view, onFork }: { view: RunView; onFork(count: number
         <Reply text={text} reasoning={reasoning} />
         {toolCalls.map(({ id, name, arguments: args }) => {
           const live = index === lastReply ? view.calls.find((call) => call.id === id) : undefined;
-          return <CallCard key={id} call={{ id, tool: name, arguments: args, result: results.get(id), ...live }} />;
+          // A sub-agent is called as a tool, and runs as a node.
+          const isRunning = index === lastReply && view.running.includes(name);
+          return (
+            <CallCard
+              key={id}
+              call={{ id, tool: name, arguments: args, result: results.get(id), isRunning, ...live }}
+            />
+          );
         })}
         {toolCalls.length === 0 && (
           <div class="row reply-tools">

@@ -10,7 +10,7 @@ import { withVariables } from "./variables.tsx";
 
 const KEY = "MODEL_API_KEY";
 const PROVIDERS = {
-  "openai-compatible": "Ollama, or another OpenAI-compatible API",
+  "openai-compatible": "OpenAI-compatible, such as Ollama",
   openai: "OpenAI",
   anthropic: "Anthropic",
   gemini: "Gemini",

@@ -5,7 +5,14 @@ import { toNodeHandler } from "@modelcontextprotocol/node";
 const LOOPBACK = /^(http:\/\/)?(127\.0\.0\.1|localhost)(:\d+)?$/;
 
 /** Serves `fetch` on loopback, to programs and to pages that are themselves served from loopback. */
-export const listen = (fetch) => listenWith(toNodeHandler({ fetch }));
+export const listen = (fetch) => listenWith(toNodeHandler({ fetch: async (request) => opened(await fetch(request)) }));
+
+/** Node holds a response's headers back until its first bytes, and a client waits for them. So a stream gets a comment. */
+function opened(response) {
+  if (!response.headers.get("content-type")?.startsWith("text/event-stream")) return response;
+  const comment = new TransformStream({ start: (stream) => stream.enqueue(Buffer.from(": open\n\n")) });
+  return new Response(response.body.pipeThrough(comment), response);
+}
 
 /** The same, for a handler of Node's own kind. */
 export async function listenWith(handle) {

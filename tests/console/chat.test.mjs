@@ -252,6 +252,24 @@ test("threads in the console", async (t) => {
     assert.equal((await worker.json(`threads/${page.url().split("/").at(-1)}`)).status, "done");
   });
 
+  await t.test("a paused thread is forked, and the copy is approved on the Worker", async (t) => {
+    const page = await chat(t, "This page");
+    await say(page, "Use s__refund");
+    await status(page, "Waiting for you");
+    const [original, ran] = [page.url(), server.ran.length];
+    await button(page, "Fork").click();
+    await page.waitForURL((url) => url.href !== original);
+    await status(page, "Waiting for you");
+    await button(page, "Hand to Worker").click();
+    await page.getByRole("button", { name: "Worker", exact: true, pressed: true }).waitFor();
+    await button(page, "Approve").click();
+    await sees(page, "It gave: refund");
+    assert.equal(server.ran.length, ran + 1);
+    await button(page, "This page").click();
+    await sees(field(page, "Threads"), "Waiting for you");
+    await until(async () => (await field(page, "Threads").getByRole("listitem").count()) === 1);
+  });
+
   await t.test("a thread whose graph the Worker lacks stays here, unsealed", async (t) => {
     const page = await chat(t, "This page", { mcpServers: config.mcpServers, graphs: { mine: flow } });
     held = undefined;
@@ -279,6 +297,7 @@ test("threads in the console", async (t) => {
     await say(page, "Begin");
     await sees(page, "Two of three");
     await lit(page, "clerk");
+    assert.deepEqual(await page.locator(".call .name").allInnerTexts(), ["clerk", "s__slow"]);
     await inspect(page, "chat-team");
     held.open();
     await sees(page, "Heard: It gave: at last");

@@ -212,6 +212,7 @@ test("tools in the console", async (t) => {
     await field(page, "constructor").fill("x");
     await button(page, "Call").click();
     await sees(region(page, "Result"), markup);
+    await page.locator(".detail summary").first().click();
     await sees(region(page, "s__odd"), "a & b");
     assert.equal(await page.locator(".markdown em").count(), 0, "a flood of marks is not paired up");
     await inspect(page, "markup");

@@ -45,7 +45,11 @@ export const BLANK: RunView = {
 
 export const isConversation = (state: State) => Array.isArray(state.messages);
 
-function withCall(view: RunView, id: string, tool: string, change: Partial<Call>): RunView {
+/** A sub-agent's model may give a call the same id as its supervisor's did. */
+export const idOf = ({ path = [], id }: { path?: string[]; id: string }) => [...path, id].join("/");
+
+function withCall(view: RunView, event: { path?: string[]; id: string; tool: string }, change: Partial<Call>): RunView {
+  const [id, { tool }] = [idOf(event), event];
   const calls = view.calls.some((call) => call.id === id) ? view.calls : [...view.calls, { id, tool }];
   return { ...view, calls: calls.map((call) => (call.id === id ? { ...call, ...change } : call)) };
 }
@@ -83,11 +87,11 @@ export function withEvent(view: RunView, event: Event): RunView {
       return { ...view, drafts: { ...view.drafts, [key]: { ...draft, [part]: draft[part] + event.text } } };
     }
     case "tool_start":
-      return withCall(view, event.id, event.tool, { arguments: event.arguments, isRunning: true });
+      return withCall(view, event, { arguments: event.arguments, isRunning: true });
     case "tool_progress":
-      return withCall(view, event.id, event.tool, { progress: event, isRunning: true });
+      return withCall(view, event, { progress: event, isRunning: true });
     case "tool_end":
-      return withCall(view, event.id, event.tool, { result: event.result, error: event.error, isRunning: false });
+      return withCall(view, event, { result: event.result, error: event.error, isRunning: false });
     default:
       return view;
   }

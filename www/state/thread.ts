@@ -5,7 +5,7 @@ import { WaypostError } from "waypost";
 import { Paced } from "../lib/paced.ts";
 import type { Event, Runner } from "./backend.ts";
 import type { Connection } from "./connection.ts";
-import { BLANK, isConversation, type RunView, withEvent } from "./run-view.ts";
+import { BLANK, idOf, isConversation, type RunView, withEvent } from "./run-view.ts";
 
 const WATCH_EVERY_MS = 1000;
 
@@ -139,7 +139,7 @@ export class Thread {
       activity.setback({ name: event.node }, "fallback", `${event.model}: ${event.error.message}`);
     } else if (place === "worker" && (event.type === "tool_start" || event.type === "tool_end")) {
       const server = tools.peek().find(({ name }) => name === event.tool)?.server;
-      const call = { name: event.tool, server, trace: `${this.id}/${event.id}` };
+      const call = { name: event.tool, server, trace: `${this.id}/${idOf(event)}` };
       if (event.type === "tool_start") activity.begin(call);
       else activity.end(call, { error: event.error, isError: event.result?.isError });
     }

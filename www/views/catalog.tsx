@@ -6,11 +6,12 @@ import { useEffect, useRef } from "preact/hooks";
 import { clipped, counted } from "../lib/words.ts";
 import { current } from "../state/connection.ts";
 import { href, route } from "../state/route.ts";
-import { Button, Empty, PageHead, type Parent, Problem, Waiting } from "../ui/basics.tsx";
+import { Button, Empty, Fold, PageHead, type Parent, Problem, Waiting } from "../ui/basics.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Markdown } from "../ui/markdown.tsx";
 
 const SHOWN_AT_ONCE = 50;
+const LONG_DESCRIPTION = 1200;
 
 export interface Item {
   /** Unique on its server. */
@@ -147,6 +148,12 @@ export function Catalog<Listed extends Item>({
   );
 }
 
+/** A long one is folded, so that the form stays in sight. */
+function Description({ text }: { text: string }) {
+  if (text.length <= LONG_DESCRIPTION) return <Markdown text={text} />;
+  return <Fold summary={clipped(text, 200)}>{() => <Markdown text={text} />}</Fold>;
+}
+
 export function Detail({ item, badges, children }: Parent & { item: Item; badges?: ComponentChildren }) {
   const heading = useRef<HTMLHeadingElement>(null);
   useEffect(() => {
@@ -167,7 +174,7 @@ export function Detail({ item, badges, children }: Parent & { item: Item; badges
           {badges}
         </div>
       </div>
-      {typeof item.description === "string" && <Markdown text={item.description} />}
+      {typeof item.description === "string" && <Description text={item.description} />}
       {children}
     </section>
   );

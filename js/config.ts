@@ -1,3 +1,5 @@
+import type { Approval, AuthMethod, BuiltInReducer, Grant, LogLevel, ProtocolVersion, Provider } from "./names.ts";
+
 /** Plain JSON, the same in every runtime. See `docs/config.md`. */
 export interface Config extends SharedSettings {
   $schema?: string;
@@ -45,7 +47,7 @@ export interface SharedSettings {
   /** Hold a stream open for change notifications. */
   listen?: boolean;
   /** Ask for log messages, which arrive as `log` events. */
-  logLevel?: "debug" | "info" | "notice" | "warning" | "error" | "critical" | "alert" | "emergency";
+  logLevel?: LogLevel;
   clientInfo?: { name: string; version: string };
   /** Calls at once on a server. Default: no limit. */
   concurrency?: number;
@@ -89,7 +91,7 @@ export interface ServerConfig extends SharedSettings {
   /** Defaults to the server's key. */
   prefix?: string;
   /** Speak this revision and no other. */
-  protocolVersion?: "2026-07-28" | "2025-11-25" | "2025-06-18" | "2025-03-26" | "2024-11-05";
+  protocolVersion?: ProtocolVersion;
   /** Globs over the server's own tool names. */
   allow?: string[];
   /** Wins over `allow`. */
@@ -131,7 +133,7 @@ export interface ToolConfig {
 /** See `docs/oauth.md`. */
 export interface OAuthConfig {
   /** Default: `"authorization_code"`, in which a person logs in. */
-  grant?: "authorization_code" | "client_credentials" | "jwt_bearer" | "enterprise";
+  grant?: Grant;
   scopes?: string[];
   /** The one authorization server to trust. Needed with any secret or key. */
   issuer?: string;
@@ -142,7 +144,7 @@ export interface OAuthConfig {
   /** Default: `"ES256"`. */
   signingAlgorithm?: `${"ES" | "RS" | "PS"}${256 | 384 | 512}` | "EdDSA";
   keyId?: string;
-  authMethod?: "none" | "client_secret_basic" | "client_secret_post" | "private_key_jwt";
+  authMethod?: AuthMethod;
   /** The https address of the app's client metadata document. */
   clientMetadataUrl?: string;
   redirectUrl?: string;
@@ -160,9 +162,6 @@ export interface OAuthConfig {
   idpClientSecret?: string;
 }
 
-/** Which calls wait for a person. A tool with no annotations counts as destructive. */
-export type Approval = "never" | "destructive" | "writes" | "always";
-
 /** What a model can take, and how long to try it. */
 export interface ModelLimits {
   /** The longest silence. Default: two minutes. */
@@ -177,7 +176,7 @@ export interface ModelLimits {
 
 /** See `docs/models.md`. */
 export interface ModelConfig extends ModelLimits {
-  provider: "openai" | "openai-compatible" | "anthropic" | "gemini" | "workers-ai";
+  provider: Provider;
   model: string;
   /** Needed for `openai-compatible`: what comes before `/chat/completions`. */
   baseUrl?: string;
@@ -239,7 +238,7 @@ export interface AgentSettings {
 export type GraphDeclaration = { description?: string } & (
   | { agent: AgentSettings }
   | {
-      state?: Record<string, "replace" | "append" | "sum" | "merge" | "messages">;
+      state?: Record<string, BuiltInReducer>;
       nodes: Record<string, DeclaredNode>;
       /** `"START"` and `"END"` are the ends. A list on the left is a join. */
       edges: [from: string | string[], to: string | string[]][];

@@ -1,5 +1,5 @@
 import type { Config, ServerConfig } from "./config.ts";
-import { CoreHub, loadCore } from "./core.ts";
+import { currentCore, loadCore } from "./core.ts";
 import { type Embed, similarity } from "./embed.ts";
 import type { ErrorData, WaypostError } from "./error.ts";
 import { type Handler, handler } from "./handler.ts";
@@ -15,6 +15,7 @@ import type { Store } from "./stores/store.ts";
 /** `user` is set on a view made by `hub.as`. */
 type ForUser<Value> = (about: { server: string; user?: string }) => Value | Promise<Value>;
 
+/** What `beforeCall` and `afterCall` are told of a call. */
 export interface HookedCall {
   /** The full name. */
   tool: string;
@@ -34,6 +35,8 @@ export interface ConnectOptions {
   fetch?: typeof fetch;
   /** Keeps logins and catalogs, and is the default store of the graphs and agents on this hub. Default: memory. */
   store?: Store;
+  /** `false` keeps lists of tools out of `store`, so that each `connect` asks every server. */
+  storeCatalogs?: boolean;
   /** Where providers send the user back to after a login. */
   redirectUrl?: string | URL;
   /** Headers for each request to a server. An `Authorization` among them takes the place of OAuth. */
@@ -77,10 +80,11 @@ export async function connect(
   const spans = options.tracer && new Spans(options.tracer);
   const text = typeof config === "string" ? config : stringify(config);
   const env = options.env ?? runtime.env;
-  const core = new CoreHub({ ...runtime, fetch: options.fetch, env, spans }, text, {
+  const instance = currentCore();
+  const core = new instance.classes.CoreHub({ ...runtime, fetch: options.fetch, env, spans }, text, {
     env,
     store: options.store ?? memoryStore(),
-    isLasting: Boolean(options.store),
+    keepsCatalogs: Boolean(options.store) && options.storeCatalogs !== false,
     beforeCall: handler(options.beforeCall),
     afterCall: handler(options.afterCall),
     similarity: handler(options.embed && similarity(options.embed)),
@@ -93,7 +97,7 @@ export async function connect(
     assertion: forUser(assertion),
     relayToken: handler(relayToken ? () => (typeof relayToken === "string" ? relayToken : relayToken()) : undefined),
   });
-  const hub = new Hub({ core, runtime, store: options.store, spans });
+  const hub = new Hub({ core, instance, runtime, store: options.store, spans });
   try {
     if (runtime.pageOrigin && redirectUrl) {
       const warn = ({ server, message }: WaypostError) => options.onEvent?.({ type: "warning", server, message });

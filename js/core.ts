@@ -2,17 +2,19 @@
 
 import { runtime, source } from "#entry";
 import { WaypostError } from "./error.ts";
-import init from "./generated/waypost.js";
+import { Instance } from "./instance.ts";
 import { messageOf } from "./platform/errors.ts";
 import type { Runtime } from "./platform/runtime.ts";
 
 /** @internal */
-export { CoreBuilder, type CoreContext, CoreGraph, CoreHub, type CoreRun } from "./generated/waypost.js";
+export type { CoreContext, CoreGraph, CoreHub, CoreRun } from "./generated/waypost.js";
 
 type WasmSource = string | URL | Response | BufferSource | WebAssembly.Module;
 
 let supplied: WasmSource | Promise<WasmSource> | undefined;
-let loading: Promise<unknown> | undefined;
+let loading: Promise<WebAssembly.Module> | undefined;
+let module: WebAssembly.Module;
+let instance: Instance | undefined;
 
 /**
  * Says where `waypost/waypost.wasm` is, for an app that cannot load it from beside the script: an address to fetch, or
@@ -25,14 +27,37 @@ export function setWasmSource(wasm: WasmSource | Promise<WasmSource>): void {
   supplied = wasm;
 }
 
+async function compile(given: WasmSource | Promise<WasmSource>): Promise<WebAssembly.Module> {
+  let wasm = await given;
+  if (typeof wasm === "string" || wasm instanceof URL) wasm = await fetch(wasm);
+  if (wasm instanceof WebAssembly.Module) return wasm;
+  if (ArrayBuffer.isView(wasm) || !("ok" in wasm)) return WebAssembly.compile(wasm);
+  const response: Response = wasm;
+  if (!response.ok) throw new Error(`${response.url} answered HTTP ${response.status}`);
+  // Only under this type will a browser compile it as it arrives.
+  const isStreamable = response.headers.get("content-type") === "application/wasm";
+  return isStreamable ? WebAssembly.compileStreaming(response) : WebAssembly.compile(await response.arrayBuffer());
+}
+
+/**
+ * The instance that works, once {@link loadCore} has resolved.
+ * @internal
+ */
+export function currentCore(): Instance {
+  if (!instance || instance.failure) instance = new Instance(module);
+  return instance;
+}
+
 /** @internal */
 export async function loadCore(): Promise<Runtime> {
   try {
-    if (!loading) {
-      const wasm = supplied ?? source();
-      if (wasm) loading = init({ module_or_path: wasm });
+    if (!module) {
+      // A Worker's is compiled already, and there one request could not wait on a promise of another's.
+      const wasm = loading ?? supplied ?? source();
+      if (!(wasm instanceof WebAssembly.Module)) loading ??= compile(wasm);
+      module = loading ? await loading : wasm;
     }
-    await loading;
+    currentCore();
     return runtime();
   } catch (cause) {
     loading = undefined;

@@ -2,6 +2,7 @@ import type { ServerConfig } from "./config.ts";
 import type { CoreHub } from "./core.ts";
 import { WaypostError } from "./error.ts";
 import type { Diagnosis, ServerMetrics, ServerStatus } from "./insight.ts";
+import type { Instance } from "./instance.ts";
 import { parse, stringify } from "./json.ts";
 import type * as mcp from "./mcp.ts";
 import type { Runtime } from "./platform/runtime.ts";
@@ -9,6 +10,7 @@ import type { Spans } from "./platform/spans.ts";
 import { abortedBefore } from "./signal.ts";
 import type { Store } from "./stores/store.ts";
 
+/** Which tools are meant. */
 export interface ToolFilter {
   /** A group of the config's `routing`. */
   route?: string;
@@ -17,6 +19,7 @@ export interface ToolFilter {
   includeAppOnly?: boolean;
 }
 
+/** For any request to a server. */
 export interface CallOptions {
   signal?: AbortSignal;
   timeoutMs?: number;
@@ -38,6 +41,7 @@ export function listener<T>(listen: ((value: T) => void) | undefined) {
   };
 }
 
+/** For a call of a tool. */
 export interface ToolCallOptions extends CallOptions {
   /** A person agreed to this call, as the tool's config demands. */
   approved?: boolean;
@@ -53,6 +57,7 @@ export interface ToolCallOptions extends CallOptions {
  */
 export interface Shared {
   core?: CoreHub;
+  instance: Instance;
   runtime: Runtime;
   store?: Store;
   spans?: Spans;
@@ -75,6 +80,7 @@ export class Hub {
 
   /** @internal */
   get core(): CoreHub {
+    if (this.shared.instance.failure) throw this.shared.instance.failure;
     if (this.shared.core) return this.shared.core;
     throw new WaypostError({ code: "hub_closed", message: "the hub is closed", hint: "Call connect() again." });
   }
@@ -198,6 +204,7 @@ export class Hub {
   /** Ends sessions, streams and child processes. Calls in flight reject. A view ends only its own, and can be used again. */
   async close(): Promise<void> {
     const { shared, user } = this;
+    if (shared.instance.failure) return;
     const close = () => new Hub(shared).#perform("close", { user });
     if (user !== undefined) return shared.closing ?? void (await close());
     shared.closing ??= close().then(() => {

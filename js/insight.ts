@@ -1,16 +1,17 @@
 // What a hub tells of itself. See `docs/routing.md`.
 
-import type { ErrorCode, ErrorData } from "./error.ts";
+import type { ErrorData } from "./error.ts";
+import type { ErrorCode, ProtocolVersion, ServerState } from "./names.ts";
 
 /** How one server stands, for the user of a hub or a view. */
 export interface ServerStatus {
-  state: "connecting" | "ready" | "login_required" | "down" | "closed";
+  state: ServerState;
   /** How many tools it has. */
   tools: number;
   breaker: "closed" | "open" | "half_open";
   replicaOf?: string;
   error?: ErrorData;
-  protocolVersion?: string;
+  protocolVersion?: ProtocolVersion;
   transport?: "http" | "sse" | "stdio";
   serverInfo?: { name: string; version: string; title?: string };
   capabilities?: Record<string, unknown>;

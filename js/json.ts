@@ -6,7 +6,8 @@ const withSource = JSON as typeof JSON & { rawJSON(text: string): unknown };
 
 /** The reviver is several times slower, so it runs only when the text could need it. */
 export function parse<T>(text: string): T {
-  return /[:,[\s-]\d{16}|^\d{16}/.test(text) ? JSON.parse(text, reviveBigInt) : JSON.parse(text);
+  // The first pattern can skip ahead by many characters at a time, and the second cannot.
+  return /\d{16}/.test(text) && /[:,[\s-]\d{16}|^\d{16}/.test(text) ? JSON.parse(text, reviveBigInt) : JSON.parse(text);
 }
 
 function reviveBigInt(_key: string, value: unknown, context?: { source?: string }): unknown {

@@ -12,6 +12,10 @@ export interface Tool extends Open {
   originalName: string;
   /** False while its server, and every replica, is down or has an open breaker. */
   available: boolean;
+  /** The config demands `{ approved: true }` for a call. An agent may ask about more. */
+  needsApproval: boolean;
+  /** A call may be sent again when it is not known to have run. */
+  repeatable: boolean;
   title?: string;
   description?: string;
   inputSchema: Open;

@@ -7,7 +7,7 @@ import { announce, at, onPath, run } from "./shell.mjs";
 import { ensureWorkerBuild } from "./toolchain.mjs";
 import { compileLibrary } from "./wasm/compile.mjs";
 
-const RUST_SOURCES = ["Cargo.*", ".cargo/config.toml", "src/**/*.rs", "scripts/build.mjs"];
+const RUST_SOURCES = ["Cargo.*", ".cargo/config.toml", "src/**/*.rs", "scan/{Cargo.toml,src/*}", "scripts/build.mjs"];
 const WORKER_GLUE = [
   "js/platform/*.ts",
   "js/stores/*.ts",

@@ -14,8 +14,12 @@ const COMMANDS = {
     await (await import("./start.mjs")).serve();
   },
   test: async (...filters) => (await import("./test.mjs")).test(filters),
+  async bench(...args) {
+    await COMMANDS.library();
+    await (await import("../bench/index.mjs")).bench(args);
+  },
   async format() {
-    await run("cargo", ["fmt"]);
+    await run("cargo", ["fmt", "--all"]);
     await run("biome", ["check", "--write"]);
   },
 };

@@ -41,11 +41,11 @@ async function ensurePythonServer() {
 
 async function lint() {
   announce("Linting");
-  await run("cargo", ["fmt", "--check"]);
+  await run("cargo", ["fmt", "--all", "--check"]);
   await run("biome", ["ci", "--error-on-warnings"]);
-  await run("tsc", ["--project", "www"]);
+  for (const project of ["www", "js/cli"]) await run("tsc", ["--project", project]);
   for (const build of [
-    ["--all-targets"],
+    ["--workspace", "--all-targets"],
     ...["js", "worker"].map((feature) => ["--target", WASM, "--features", feature]),
   ]) {
     await run("cargo", ["clippy", "--locked", ...build, "--", "--deny", "warnings"]);
@@ -59,7 +59,7 @@ export async function test(paths) {
     await lint();
     await checkSize();
     announce("Rust tests");
-    await run("cargo", ["test", "--locked", "--", "--nocapture"]);
+    await run("cargo", ["test", "--workspace", "--locked", "--", "--nocapture"]);
   }
   announce("Tests in Node, workerd and Chromium");
   const files = globSync("tests/**/*.test.mjs", { cwd: ROOT }).sort();

@@ -1,7 +1,5 @@
 //! Short names for long things.
 
-use std::fmt::Write;
-
 use sha2::{Digest, Sha256};
 
 /// The first `bytes` of SHA-256 over `parts`, in hex. Stored threads and tool names depend on it.
@@ -15,9 +13,11 @@ pub fn digest(parts: &[&str], bytes: usize) -> String {
 }
 
 pub fn hex(bytes: &[u8]) -> String {
-    let mut text = String::new();
+    let mut text = String::with_capacity(bytes.len() * 2);
     for byte in bytes {
-        _ = write!(text, "{byte:02x}");
+        for digit in [byte / 16, byte % 16] {
+            text.push(b"0123456789abcdef"[usize::from(digit)].into());
+        }
     }
     text
 }

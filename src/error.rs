@@ -93,6 +93,8 @@ codes! {
     MethodNotAllowed "method_not_allowed" "See docs/worker.md for the routes."
 }
 
+typescript!(ErrorCode, CODES.iter().map(|code| code.1));
+
 impl Code {
     pub fn name(self) -> &'static str {
         CODES[self as usize].1

@@ -8,6 +8,8 @@
 #![forbid(unsafe_code)]
 
 #[macro_use]
+mod typescript;
+#[macro_use]
 pub mod json;
 #[macro_use]
 pub mod error;

@@ -215,7 +215,7 @@ impl Setting {
     pub fn entries(&self) -> Result<Vec<(String, Setting)>> {
         self.read(|value| value.is_object().then_some(()), "must be an object")?;
         let (mut entries, mut keys) = (Vec::new(), Set::default());
-        for (key, value) in self.0.members.0.iter() {
+        for (key, value) in self.0.members.entries().iter() {
             let entry = self.child(key, Some(value.clone()));
             if !keys.insert(key, ()) {
                 return Err(entry.mistake("is given twice").hint("Keep one of them."));

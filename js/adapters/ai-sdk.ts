@@ -44,7 +44,7 @@ function toolOf({ tool, schema, call }: AdaptedTool, { images }: AdapterOptions)
     description: tool.description,
     // With no `validate`, checking is left to the hub.
     inputSchema: jsonSchema(schema),
-    needsApproval: (_, { messages }) => tool.needsApproval === true || isInDoubt(tool.name, messages),
+    needsApproval: (_, { messages }) => tool.needsApproval || isInDoubt(tool.name, messages),
     async execute(args, { toolCallId, messages, abortSignal }) {
       const approved = isApproved(toolCallId, messages);
       if (approved || !isInDoubt(tool.name, messages))

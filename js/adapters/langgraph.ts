@@ -51,7 +51,7 @@ export function oncePerNode<Output>(name: string, input: unknown, invoke: (ask?:
 
 /** Sends the call at most once, however often the task is run again. */
 async function attempt({ tool, call }: AdaptedTool, args: unknown, approved: boolean, signal?: AbortSignal) {
-  let maySend = tool.repeatable === true;
+  let maySend = tool.repeatable;
   // If an earlier run recorded the intent and no outcome, it was stopped with the call in flight.
   if (!maySend) await task("waypost_intent", async () => (maySend = true))();
   return task("waypost_call", async (): Promise<Outcome> => {

@@ -1,4 +1,4 @@
-import { CoreGraph } from "../core.ts";
+import { type CoreGraph, currentCore } from "../core.ts";
 import { WaypostError } from "../error.ts";
 import { Graph } from "../graph/graph.ts";
 import type { Outline } from "../graph/outline.ts";
@@ -9,6 +9,7 @@ import type { AgentOptions } from "./options.ts";
 import type { AgentInput, AgentSummary, Conversation } from "./run.ts";
 import { supply } from "./supply.ts";
 
+/** A graph over a conversation. Made by {@link createAgent}. */
 export type Agent<Output = unknown> = Graph<Conversation, AgentInput, Conversation, AgentSummary<Output>>;
 
 /**
@@ -20,7 +21,9 @@ export type Agent<Output = unknown> = Graph<Conversation, AgentInput, Conversati
  */
 export function createAgent<Output = unknown>({ hub, store, ...options }: AgentOptions): Agent<Output> {
   const { json, functions, runtimes } = supply(options, hub?.shared?.runtime);
-  return nativeGraph(hub, store, () => CoreGraph.agent(hub.core, hub.user, json, functions, runtimes));
+  return nativeGraph(hub, store, () =>
+    currentCore().classes.CoreGraph.agent(hub.core, hub.user, json, functions, runtimes),
+  );
 }
 
 /** The graph that the config's `graphs` declares under `name`. */
@@ -33,7 +36,7 @@ export function createGraph({
   name: string;
   store?: Store;
 }): Graph<Record<string, unknown>> {
-  return nativeGraph(hub, store, () => CoreGraph.declared(hub.core, hub.user, String(name)));
+  return nativeGraph(hub, store, () => currentCore().classes.CoreGraph.declared(hub.core, hub.user, String(name)));
 }
 
 function nativeGraph<State, Input, Update, Summary>(hub: Hub, store: Store | undefined, build: () => CoreGraph) {

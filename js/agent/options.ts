@@ -1,7 +1,8 @@
-import type { AgentSettings, Approval, LargeResults, ModelConfig, ModelLimits } from "../config.ts";
+import type { AgentSettings, LargeResults, ModelConfig, ModelLimits } from "../config.ts";
 import type { Message, Usage } from "../graph/state.ts";
 import type { Hub } from "../hub.ts";
 import type { Tool } from "../mcp.ts";
+import type { Approval } from "../names.ts";
 import type { AiBinding } from "../platform/bindings.ts";
 import type { Store } from "../stores/store.ts";
 

@@ -58,7 +58,13 @@ export async function withHub(source: Source, use: (hub: Hub) => Promise<number>
   try {
     status("Connecting…");
     hub = await unlessStopped(
-      connect(source.config, { store: logins, onEvent, onElicit: hasTerminal ? onElicit : undefined, ...options }),
+      connect(source.config, {
+        store: logins,
+        storeCatalogs: false,
+        onEvent,
+        onElicit: hasTerminal ? onElicit : undefined,
+        ...options,
+      }),
     );
     endLine();
     return await use(hub);

@@ -40,16 +40,4 @@ function fileStore(name: string) {
 
 export const threads = fileStore("threads.db");
 
-const loginFile = fileStore("logins.db");
-/** See `docs/storage.md`. */
-const isCatalog = (key: string) => key.startsWith("user//catalog/");
-
-/** Keeps no lists of tools, since a command should show a server as it is now. */
-export const logins: typeof loginFile = {
-  ...loginFile,
-  commit: async (change) =>
-    change.put?.some(([key]) => isCatalog(key)) || !hasWrites(change) || loginFile.commit(change),
-};
-
-const hasWrites = ({ expect, put, delete: removed }: Parameters<Store["commit"]>[0]) =>
-  [expect, put, removed].some((list) => list?.length);
+export const logins = fileStore("logins.db");

@@ -1,4 +1,4 @@
-import { CoreBuilder } from "../core.ts";
+import { currentCore } from "../core.ts";
 import type { Hub } from "../hub.ts";
 import { stringify } from "../json.ts";
 import type { Store } from "../stores/store.ts";
@@ -9,6 +9,7 @@ import { Graph, type Subgraph } from "./graph.ts";
 import { checkOutline, invalidGraph, type Outline } from "./outline.ts";
 import type { StateDeclaration, StateOf, UpdateOf } from "./state.ts";
 
+/** What is done when a node fails, and where it may lead. */
 export interface NodeOptions {
   /** Default: 3 attempts in all, the second after about 500 ms, then doubling. */
   retry?: { attempts?: number; delayMs?: number };
@@ -22,6 +23,7 @@ export interface NodeOptions {
   ends?: string[];
 }
 
+/** What a graph runs with, and its limits. */
 export interface CompileOptions {
   /** What `ctx.call` uses. A subgraph without one has its parent's. */
   hub?: Hub;
@@ -142,7 +144,7 @@ export class StateGraph<const Declaration extends StateDeclaration> {
     const build = (inherited?: Hub) => {
       const own = hub ?? inherited;
       const core = own?.core;
-      const builder = new CoreBuilder();
+      const builder = new (currentCore().classes.CoreBuilder)();
       if (core) builder.useHub(core, own?.user);
       for (const { body } of nodes) if (body instanceof Graph) builder.addSubgraph(body.build(own));
       return builder.build(shape, functions);

@@ -38,7 +38,7 @@ export function callbacks(nodes: unknown[], routers: (Router | undefined)[], red
     route(index: number, state: string) {
       const chosen = (routers[index] as Router)(parse(state));
       const write = (destination: Destination) => stringify(targets(destination));
-      return isPromise(chosen) ? job(Promise.resolve(chosen).then(write)) : write(chosen);
+      return isPromise(chosen) ? Promise.resolve(chosen).then(write) : write(chosen);
     },
 
     reduce(key: string, current: string | undefined, write: string) {

@@ -3,7 +3,6 @@ import { type ErrorData, WaypostError } from "../error.ts";
 import { parse, stringify } from "../json.ts";
 import type { ToolResult } from "../mcp.ts";
 import { revive } from "../platform/errors.ts";
-import { job } from "../platform/job.ts";
 
 /**
  * A node's way to do things durably. A resumed node runs from its top, but `call`, `step` and `interrupt` then give
@@ -66,7 +65,7 @@ export class Attempt implements NodeContext {
     // Boxed, so that `undefined` comes back as it went in.
     const boxed = async () => stringify({ value: await work() });
     try {
-      return (await this.#ask<{ value: Value }>((core) => core.step(String(name), () => job(boxed())))).value;
+      return (await this.#ask<{ value: Value }>((core) => core.step(String(name), boxed))).value;
     } catch (error) {
       // The node should catch what its own function threw.
       throw error instanceof WaypostError && error.code === "node_failed" && "cause" in error ? error.cause : error;

@@ -1,4 +1,6 @@
+/** Where a run begins. */
 export const START = "__start__";
+/** Where a branch ends. */
 export const END = "__end__";
 
 /** Runs `node` with `input` in place of the state. Several make a fan-out. */

@@ -4,6 +4,7 @@
 import { WaypostError } from "../error.ts";
 import { END, START } from "./control.ts";
 
+/** The nodes of a graph, without `START` and `END`, and the arrows between them all. */
 export interface Outline {
   nodes: string[];
   /** An arrow with no `to` is a conditional edge that may lead anywhere. */

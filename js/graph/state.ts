@@ -1,4 +1,5 @@
 import type { ContentBlock } from "../mcp.ts";
+import type { BuiltInReducer } from "../names.ts";
 
 /** Tokens, as the provider counted them. */
 export interface Usage {
@@ -48,7 +49,7 @@ export type Append<Item> = "append" & { [holds]?: Item };
 export type Merge<Value extends object> = "merge" & { [holds]?: Value };
 
 /** How writes join a key's value. A function is given `undefined` for the first write, and must not be async. */
-export type Reducer = "replace" | "append" | "sum" | "merge" | "messages" | ((current: never, write: never) => unknown);
+export type Reducer = BuiltInReducer | ((current: never, write: never) => unknown);
 
 /** Each key of a graph's state, with its reducer. */
 export type StateDeclaration = Record<string, Reducer>;

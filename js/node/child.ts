@@ -4,6 +4,7 @@ import { type ChildProcessWithoutNullStreams, execFile, spawn as spawnPlain } fr
 import type { Socket } from "node:net";
 import { spawn } from "cross-spawn";
 import { transportError } from "../platform/errors.ts";
+import { type Job, job } from "../platform/job.ts";
 import type { Child } from "../platform/runtime.ts";
 
 const WINDOWS = process.platform === "win32";
@@ -87,7 +88,11 @@ class ServerProcess implements Child {
     this.#child.stdin.write(text);
   }
 
-  async read(): Promise<Uint8Array> {
+  read(): Job<Uint8Array> {
+    return job(this.#next(), () => this.close());
+  }
+
+  async #next(): Promise<Uint8Array> {
     const chunk = await this.#output.next().catch(() => undefined);
     if (chunk?.value) return chunk.value;
     // With its output closed it can never answer, whether or not it has ended.

@@ -6,7 +6,8 @@ export { exchange, parseUrl } from "./http.ts";
 export { timer, whenAborted } from "./job.ts";
 export { validate } from "./schema.ts";
 export { generateKey, signJwt } from "./signing.ts";
-export { storeCommit, storeGet, storeList } from "./store.ts";
+export { Draft, storeGet, storeId, storeList } from "./store.ts";
+export { conclude, defer, soon, unwatch, watch } from "./waits.ts";
 
 export function fillRandom(bytes: Uint8Array<ArrayBuffer>): void {
   crypto.getRandomValues(bytes);

@@ -1,15 +1,18 @@
 import { WaypostError } from "../error.ts";
+import type { Job } from "./job.ts";
 import type { Spans } from "./spans.ts";
 
 /** Bytes that arrive in pieces. */
 export interface Source {
-  /** Resolves to `undefined` at the end, and also once closed. */
-  read(): Promise<Uint8Array | undefined>;
-  close(): Promise<void>;
+  /** Resolves to `undefined` at the end, and also once closed. The bytes hold until the next read. */
+  read(): Job<Uint8Array | undefined>;
+  close(): void;
 }
 
 export interface Child extends Source {
   write(text: string): void;
+  /** Resolves when the process is gone. */
+  close(): Promise<void>;
 }
 
 /** What differs between Node, browsers and Workers. */

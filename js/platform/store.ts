@@ -2,6 +2,14 @@
 
 import type { Store } from "../stores/store.ts";
 
+const ids = new WeakMap<Store, number>();
+let lastId = 0;
+
+export function storeId(store: Store): number {
+  if (!ids.has(store)) ids.set(store, ++lastId);
+  return ids.get(store) as number;
+}
+
 export async function storeGet(store: Store, key: string) {
   return store.get(key);
 }
@@ -10,13 +18,22 @@ export async function storeList(store: Store, prefix: string, after: string | un
   return (await store.list(prefix, { after, limit })).flat();
 }
 
-export async function storeCommit(
-  store: Store,
-  expect: [string, string | null][],
-  put: [string, string][],
-  keys: string[],
-) {
-  const applied = await store.commit({ expect, put, delete: keys });
-  if (typeof applied !== "boolean") throw new TypeError("commit() must resolve to true or false");
-  return applied;
+/** A commit, as the core puts it together. */
+export class Draft {
+  readonly #change = { expect: [] as [string, string | null][], put: [] as [string, string][], delete: [] as string[] };
+
+  expect(key: string, value: string | undefined): void {
+    this.#change.expect.push([key, value ?? null]);
+  }
+
+  write(key: string, value: string | undefined): void {
+    if (value === undefined) this.#change.delete.push(key);
+    else this.#change.put.push([key, value]);
+  }
+
+  async commit(store: Store): Promise<boolean> {
+    const applied = await store.commit(this.#change);
+    if (typeof applied !== "boolean") throw new TypeError("commit() must resolve to true or false");
+    return applied;
+  }
 }

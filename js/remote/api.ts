@@ -5,6 +5,7 @@ import { parse, stringify } from "../json.ts";
 import { messageOf, revive } from "../platform/errors.ts";
 import { abortedBefore } from "../signal.ts";
 
+/** Where the Worker is, and who is asking. */
 export interface RemoteOptions {
   /** The Worker's address, without `/api/v1`. */
   url: string | URL;

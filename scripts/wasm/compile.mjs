@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { announce, ROOT, run } from "../shell.mjs";
 import { WASM } from "../toolchain.mjs";
 import { arrange } from "./arrange.mjs";
+import { declareInstantiable, instantiable } from "./glue.mjs";
 
 const LLVM_FLAGS = [
   // These would copy code, or hold values in more locals, to gain a little speed.
@@ -57,7 +58,7 @@ export async function compileLibrary() {
       return short.get(name);
     });
   writeFileSync(generated("waypost.wasm"), arrange(readFileSync(generated("small.wasm")), shorten));
-  // It also names an imported module once for each function that it takes from it, which bundlers warn of.
-  const glue = readFileSync(generated("waypost.js"), "utf8").replace(/^( +"[^"]+"): import\d+,\n(?=\1)/gm, "");
-  writeFileSync(generated("waypost.js"), shorten(glue));
+  const edit = (file, change) => writeFileSync(generated(file), change(readFileSync(generated(file), "utf8")));
+  edit("waypost.js", (glue) => shorten(instantiable(glue)));
+  edit("waypost.d.ts", declareInstantiable);
 }

@@ -120,7 +120,7 @@ impl Agent {
     /// What the servers of `entries` say about using them. Quoted, so that none can pass its words off as the app's.
     pub(super) fn instructions(&self, entries: &[Rc<Entry>]) -> Vec<String> {
         let told = |(server, _): (String, u64)| {
-            let text = self.hub.client(&server).ok()?.description().end().fields().string("instructions")?;
+            let text = self.hub.client(&server).ok()?.description().fields().string("instructions")?;
             let text = Some(text[..text.floor_char_boundary(MAX_INSTRUCTIONS_BYTES)].trim())
                 .filter(|text| !text.is_empty())?;
             Some(format!("The server \"{server}\" says of its tools:\n> {}", text.replace('\n', "\n> ")))

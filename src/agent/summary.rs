@@ -101,7 +101,7 @@ impl<'a> History<'a> {
             bytes += transcribe(message).len();
         }
         if counted.total() == 0 {
-            bytes += pin.0.iter().map(|(_, value)| value.text().len()).sum::<usize>();
+            bytes += pin.entries().iter().map(|(_, value)| value.text().len()).sum::<usize>();
         }
         counted.total().saturating_add((bytes / BYTES_PER_TOKEN) as u64) > limit / 5 * 4
     }
@@ -120,7 +120,7 @@ impl<'a> History<'a> {
             let text = self.condense(&text).await?;
             context.emit("summary", &|| object! { "text": text, "covers": covers });
             self.summary =
-                object! { "text": text, "covers": covers, "keeps": keeps, "mark": self.mark(covers) }.end().fields();
+                object! { "text": text, "covers": covers, "keeps": keeps, "mark": self.mark(covers) }.fields();
             self.show();
             Ok(true)
         })

@@ -38,6 +38,6 @@ pub fn opening(task: &Json) -> Json {
 
 /// A finished agent's answer: JSON if it has a schema, and else text.
 pub fn answer(state: &State) -> Json {
-    let summary = conversation::summarize(state).end().fields();
+    let summary = conversation::summarize(state).fields();
     summary.get("output").or(summary.get("text")).unwrap_or_else(Json::null)
 }

@@ -20,7 +20,7 @@ pub fn render(template: &Json, lookup: &dyn Fn(&str) -> Result<Option<Json>>) ->
     }
     let Some(text) = template.string() else {
         let member = |all: Object, (key, value): &(String, Json)| Ok(all.with(key, &render(value, lookup)?));
-        return template.fields().0.iter().try_fold(Object::new(), member).map(Object::end);
+        return template.fields().entries().iter().try_fold(Object::new(), member).map(Object::end);
     };
     let (mut rendered, mut rest) = (String::new(), text.as_str());
     while let Some((before, (path, after))) = rest.split_once("{{").and_then(|(a, b)| Some((a, b.split_once("}}")?))) {

@@ -1,6 +1,6 @@
 //! `WWW-Authenticate` (RFC 9110, 11.6.1), which may hold several challenges.
 
-use crate::json::{Fields, Json};
+use crate::json::{Fields, Object};
 
 #[derive(Clone, Default)]
 pub struct Challenge {
@@ -11,7 +11,7 @@ pub struct Challenge {
 
 impl Challenge {
     pub fn parse(header: &str) -> Self {
-        let mut challenge = Self::default();
+        let (mut challenge, mut parameters) = (Self::default(), Object::new());
         let mut chars = header.chars().peekable();
         let (mut name, mut word) = (None::<String>, String::new());
         while let Some(char) = chars.next() {
@@ -27,17 +27,15 @@ impl Challenge {
             }
             let is_gap = matches!(char, ' ' | '\t') && !matches!(chars.peek(), Some(' ' | '\t' | '='));
             if char == '"' || char == ',' || is_gap && !word.is_empty() || chars.peek().is_none() {
-                challenge.add(name.take(), std::mem::take(&mut word));
+                challenge.add(&mut parameters, name.take(), std::mem::take(&mut word));
             }
         }
-        challenge
+        Self { parameters: parameters.fields(), ..challenge }
     }
 
-    fn add(&mut self, name: Option<String>, word: String) {
+    fn add(&mut self, parameters: &mut Object, name: Option<String>, word: String) {
         match name {
-            Some(name) if self.schemes.last().is_some_and(|scheme| is_ours(scheme)) => {
-                self.parameters.0.push((name, Json::of(&word)))
-            }
+            Some(name) if self.schemes.last().is_some_and(|scheme| is_ours(scheme)) => parameters.set(&name, &word),
             None if !word.is_empty() => self.schemes.push(word.to_ascii_lowercase()),
             _ => {}
         }

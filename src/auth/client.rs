@@ -45,8 +45,7 @@ impl Auth {
         let (_, known) = self.account.load(&key).await?;
         let client = known.without(&["version", "expiresAt"]);
         let is_alive = known.has("clientId") && known.count("expiresAt").is_none_or(|end| self.host.now() < end);
-        if is_alive && (is_known_good || self.is_remembered(&client.clone().and(&provider.terms).end().fields()).await)
-        {
+        if is_alive && (is_known_good || self.is_remembered(&client.clone().and(&provider.terms).fields()).await) {
             return Ok(client);
         }
         let (client, expires_at) = self.register(provider, redirect_url, first_supported(&METHODS[..3])).await?;

@@ -133,7 +133,7 @@ fn default_endpoints(issuer: &Url) -> Fields {
         "token_endpoint": at("/token"),
         "registration_endpoint": at("/register"),
     };
-    endpoints.end().fields()
+    endpoints.fields()
 }
 
 /// Exactly the same, but for the last slash of an issuer with no path, which URL libraries add.

@@ -83,7 +83,7 @@ impl Auth {
     }
 
     async fn fetch(&self, request: &Request) -> Result<Response> {
-        let Some(relay) = &self.relay else { return self.host.fetch(request.clone()).await };
+        let Some(relay) = &self.relay else { return self.host.fetch(request).await };
         // A code or a refresh token works once, so an empty request finds out whether the page may read the answer.
         let mut trial = request.clone();
         if let Some(body) = &mut trial.body {
@@ -94,10 +94,10 @@ impl Auth {
                 .filter(|(name, _)| name != "content-type")
                 .for_each(|(_, value)| *value = "none".into());
         }
-        match self.host.fetch(trial).await {
-            Ok(_) if request.body.is_some() => self.host.fetch(request.clone()).await,
+        match self.host.fetch(&trial).await {
+            Ok(_) if request.body.is_some() => self.host.fetch(request).await,
             Ok(response) => Ok(response),
-            Err(_) => relay.fetch(&self.host, request.clone()).await,
+            Err(_) => relay.fetch(&self.host, request).await,
         }
     }
 

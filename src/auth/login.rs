@@ -71,7 +71,7 @@ impl Auth {
             "needsIss": metadata.flag("authorization_response_iss_parameter_supported"),
             "expiresAt": self.host.now() + LOGIN_LIFE_MS,
         });
-        let (terms, extra) = (pending.clone().end().fields(), values.fields("authorizeParameters"));
+        let (terms, extra) = (pending.clone().fields(), values.fields("authorizeParameters"));
         let query = object! {
             "response_type": "code",
             "client_id": terms.get("clientId"),
@@ -83,8 +83,9 @@ impl Auth {
             "resource": terms.get("resource"),
             "prompt": prompt.filter(|_| !extra.has("prompt")),
         };
-        let own = query.end().fields();
-        let taken: Vec<_> = own.0.iter().map(|(name, _)| name.as_str()).collect();
+        let own = query.fields();
+        let entries = own.entries();
+        let taken: Vec<_> = entries.iter().map(|(name, _)| name.as_str()).collect();
         self.drop_expired_logins().await?;
         self.account.put(login_key(&self.account, Some(state)), pending).await?;
         Ok(form::with_query(&endpoint.href, own.without(&[]).and(&extra.without(&taken))))
@@ -125,7 +126,7 @@ impl Auth {
             "code_verifier": pending.get("verifier"),
             "redirect_uri": pending.get("redirectUrl"),
         };
-        let grant = self.exchange(&pending.without(&LOGIN_MEMBERS).end().fields(), members).await?;
+        let grant = self.exchange(&pending.without(&LOGIN_MEMBERS).fields(), members).await?;
         self.account.put(self.grant_key(), grant).await?;
         self.load_grant().await.map(|_| ())
     }
@@ -135,7 +136,7 @@ impl Auth {
         let grant = loop {
             let (stored, grant) = self.load_grant().await?;
             if self.account.swap(&self.grant_key(), stored, None).await? {
-                break grant.without(&["dpopKey"]).end().fields();
+                break grant.without(&["dpopKey"]).fields();
             }
         };
         self.grant.take();

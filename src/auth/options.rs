@@ -21,6 +21,15 @@ pub enum Flow {
     Enterprise,
 }
 
+const FLOWS: [(&str, Flow); 4] = [
+    ("authorization_code", Flow::Code),
+    ("client_credentials", Flow::ClientCredentials),
+    ("jwt_bearer", Flow::JwtBearer),
+    ("enterprise", Flow::Enterprise),
+];
+typescript!(Grant, FLOWS.map(|named| named.0));
+typescript!(AuthMethod, METHODS);
+
 #[derive(Clone)]
 pub struct Options {
     /// False if the config says nothing of OAuth.
@@ -34,13 +43,7 @@ pub struct Options {
 impl Options {
     pub fn read(setting: &Setting, client_name: &str, variables: &Variables, host: &dyn Host) -> Result<Self> {
         setting.only(&format!("{PLAIN} {SECRET} {OTHER}"))?;
-        let flows = [
-            ("authorization_code", Flow::Code),
-            ("client_credentials", Flow::ClientCredentials),
-            ("jwt_bearer", Flow::JwtBearer),
-            ("enterprise", Flow::Enterprise),
-        ];
-        let flow = setting.get("grant").choice(&flows)?.unwrap_or(Flow::Code);
+        let flow = setting.get("grant").choice(&FLOWS)?.unwrap_or(Flow::Code);
         let mut values = Object::new();
         let mut holds_secret = flow != Flow::Code;
         for (key, member) in setting.entries()? {
@@ -73,11 +76,6 @@ impl Options {
         }
         let scopes = setting.get("scopes");
         let scope = scopes.is_set().then(|| scopes.strings().map(|scopes| scopes.join(" "))).transpose()?;
-        Ok(Self {
-            is_given: setting.is_set(),
-            flow,
-            scope,
-            values: values.with("clientName", &client_name).end().fields(),
-        })
+        Ok(Self { is_given: setting.is_set(), flow, scope, values: values.with("clientName", &client_name).fields() })
     }
 }

@@ -17,8 +17,8 @@ pub struct Account {
     pub store: Rc<dyn Store>,
     /// Empty for the hub's own user.
     pub user: String,
-    /// Whether the store outlives the process, and so is worth keeping catalogs in.
-    pub is_lasting: bool,
+    /// Whether lists of tools go in the store, which is worth it only if that outlives the process.
+    pub keeps_catalogs: bool,
     pub redirect_url: Option<String>,
     /// Gives the JWT for a grant that needs one.
     pub assertion: Option<Handler>,
@@ -68,7 +68,7 @@ pub fn fields_of(text: &str) -> Fields {
 }
 
 pub fn text_of(record: Object) -> String {
-    record.end().fields().without(&["version"]).with("version", &FORMAT_VERSION).end().line()
+    record.fields().without(&["version"]).with("version", &FORMAT_VERSION).end().line()
 }
 
 impl Auth {

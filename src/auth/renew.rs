@@ -52,7 +52,7 @@ impl Auth {
     }
 
     async fn renew_under_lease(&self, leased: Object, more_scope: Option<String>) -> Result<()> {
-        let old = leased.clone().end().fields();
+        let old = leased.clone().fields();
         let renewed = match self.options.flow {
             Flow::Code => {
                 self.exchange(&old, object! { "grant_type": "refresh_token", "refresh_token": old.get("refreshToken") })

@@ -35,7 +35,7 @@ impl Auth {
     pub(super) fn exchange<'a>(&'a self, terms: &'a Fields, members: Object) -> Work<'a, Object> {
         Box::pin(async move {
             let members = members.with("resource", &terms.get("resource"));
-            self.hide(&members.clone().end().fields(), SENT_SECRETS);
+            self.hide(&members.clone().fields(), SENT_SECRETS);
             let mut reply = self.post(terms, "tokenUrl", &members).await?;
             if reply.fields.is("error", "use_dpop_nonce") {
                 reply = self.post(terms, "tokenUrl", &members).await?;
@@ -81,7 +81,7 @@ impl Auth {
         let provider = self.discover().await?;
         let scope = join_scopes(&[old.string("scope").or(provider.scope.clone()), more_scope]);
         let terms = self.identify(&provider, "", true).await?.and(&provider.terms);
-        let terms = terms.with("scope", &scope).with("dpopKey", &self.dpop_key(&provider).await?).end().fields();
+        let terms = terms.with("scope", &scope).with("dpopKey", &self.dpop_key(&provider).await?).fields();
         let members = match self.options.flow {
             Flow::ClientCredentials => object! { "grant_type": "client_credentials" },
             Flow::Enterprise => {
@@ -120,7 +120,7 @@ impl Auth {
             "audience": terms.get("issuer"),
             "scope": terms.get("scope"),
         };
-        let issued = self.exchange(&provider.end().fields(), members).await;
-        Ok(issued.map_err(|error| error.within("the identity provider"))?.end().fields().get("accessToken"))
+        let issued = self.exchange(&provider.fields(), members).await;
+        Ok(issued.map_err(|error| error.within("the identity provider"))?.fields().get("accessToken"))
     }
 }

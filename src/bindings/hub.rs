@@ -6,7 +6,7 @@ use futures::FutureExt;
 use js_sys::{Function, Promise, Reflect};
 use wasm_bindgen::prelude::*;
 
-use super::{json_promise, options, when_aborted};
+use super::{json_of, json_promise, options, when_aborted};
 use crate::{
     agent::check_declarations,
     auth::Account,
@@ -18,7 +18,7 @@ use crate::{
     settings::{Setting, Variables},
     web::{
         WebHost, WebStore,
-        platform::{Job, Runtime, caught, json_of, string_member},
+        platform::{Job, Runtime, caught, string_member},
     },
 };
 
@@ -64,7 +64,7 @@ impl CoreHub {
         let account = Account {
             store: Rc::new(WebStore(member("store"))),
             user: String::new(),
-            is_lasting: member("isLasting").is_truthy(),
+            keeps_catalogs: member("keepsCatalogs").is_truthy(),
             redirect_url: member("redirectUrl").as_string(),
             assertion: handler("assertion"),
         };

@@ -6,9 +6,14 @@ mod node;
 
 use js_sys::Promise;
 use wasm_bindgen::prelude::*;
-use wasm_bindgen_futures::future_to_promise;
 
-use crate::{error::Error, host::Work, json::Json, settings::Setting, web::platform::Job};
+use crate::{
+    error::Error,
+    host::Work,
+    json::Json,
+    settings::Setting,
+    web::{executor::promise, platform::Job},
+};
 
 /// Smaller than the standard allocator.
 #[global_allocator]
@@ -29,12 +34,13 @@ impl From<Error> for JsValue {
     }
 }
 
-fn promise(work: Work<'static, JsValue>) -> Promise {
-    future_to_promise(async { Ok(work.await?) })
-}
-
 fn json_promise(work: Work<'static, Json>) -> Promise {
     promise(Box::pin(async { Ok(work.await?.text().into()) }))
+}
+
+/// JSON that the package's own code wrote.
+fn json_of(value: &JsValue) -> Json {
+    value.as_string().map_or_else(Json::null, Json::trusted)
 }
 
 /// Options that the package's own code wrote with `JSON.stringify`.

@@ -6,7 +6,7 @@ use futures::FutureExt;
 use js_sys::{Function, Promise};
 use wasm_bindgen::prelude::*;
 
-use super::{options, promise};
+use super::{json_of, options, promise};
 use crate::{
     agent::Call,
     error::{Code, Error, Result},
@@ -14,7 +14,7 @@ use crate::{
     host::Work,
     hub::Hub,
     json::Json,
-    web::platform::{Job, caught, json_of},
+    web::platform::{Job, caught},
 };
 
 #[wasm_bindgen]

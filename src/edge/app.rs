@@ -31,7 +31,7 @@ fn account(user: &User) -> Account {
     Account {
         store: Rc::new(user.clone()),
         user: user.id.clone(),
-        is_lasting: true,
+        keeps_catalogs: true,
         redirect_url: None,
         assertion: None,
     }

@@ -282,15 +282,15 @@ impl Graph {
 
     /// What the custom reducers make of `writes`.
     pub(super) fn reduce(&self, state: &State, writes: &[(String, Json)]) -> Result<Fields> {
-        let mut reduced = Fields::default();
+        let mut reduced = Object::new();
         for (key, reducer) in &self.reducers {
             let mut value = None;
             for (_, write) in writes.iter().filter(|write| write.0 == *key) {
                 let made = reducer(value.or_else(|| state.get(key)), write);
                 value = Some(made.map_err(|error| error.within(&format!("the reducer of \"{key}\"")))?);
             }
-            reduced.0.extend(value.map(|value| (key.clone(), value)));
+            reduced.set(key, &value);
         }
-        Ok(reduced)
+        Ok(reduced.non_empty().map(Object::fields).unwrap_or_default())
     }
 }

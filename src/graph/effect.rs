@@ -113,7 +113,7 @@ impl Effect {
         // The log may have come from elsewhere, and shown the person another call under this one's id.
         let is_this_call =
             |shown: &Json| {
-                details.clone().end().fields().0.iter().all(|(key, value)| {
+                details.clone().fields().entries().iter().all(|(key, value)| {
                     shown.fields().get(key).is_some_and(|shown| shown.canonical() == value.canonical())
                 })
             };

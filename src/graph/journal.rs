@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     error::{Code, Error, Result},
-    host::{Host, Notify, random_id, timeout},
+    host::{Host, Notify, race, random_id},
     json::Json,
 };
 
@@ -25,6 +25,8 @@ pub struct Journal {
     /// A run with no thread id writes nothing, unless it turns out that it can be resumed.
     deferred: bool,
     closing: Cell<bool>,
+    /// The log, once all has been written to it.
+    written: Cell<Option<Box<Log>>>,
     appended: Notify,
     /// Woken when `stored` grows.
     pub advanced: Notify,
@@ -40,6 +42,7 @@ impl Journal {
             unwritten: RefCell::new(opening),
             deferred,
             closing: Cell::default(),
+            written: Cell::default(),
             appended: Notify::default(),
             advanced: Notify::default(),
         }
@@ -83,18 +86,21 @@ impl Journal {
             }
         }
         let (holder, mut held) = (random_id(host), false);
+        let mut renewal = None;
         loop {
             let has_work = || self.closing.get() || !self.unwritten.borrow().is_empty();
-            timeout(host, (lease_ms / 3).max(1), self.appended.until(&has_work)).await;
+            // One timer outlasts many commits.
+            let is_due = async {
+                renewal.get_or_insert_with(|| host.sleep((lease_ms / 3).max(1))).await;
+                renewal = None;
+            };
+            race(self.appended.until(&has_work), is_due).await;
             let (closing, length, now) = (self.closing.get(), self.thread().length, host.now());
             let text: String = self.unwritten.take().iter().map(Record::line).collect();
             let lease = (!closing).then(|| Lease { holder: holder.clone(), until: now + lease_ms });
             let head = Head { status: self.thread().status().into(), updated_at: now, lease, ..log.head.clone() };
-            let committed = if closing && head.temporary && head.status == "done" {
-                log.delete().await
-            } else {
-                log.commit(&text, head).await
-            };
+            let is_dropped = closing && head.temporary && head.status == "done";
+            let committed = if is_dropped { log.delete().await } else { log.commit(&text, head).await };
             match committed {
                 Ok(true) => held = true,
                 Ok(false) if held => {
@@ -104,10 +110,20 @@ impl Journal {
                 Err(error) => return Err(release(log, held, error).await),
             }
             self.stored.set(length);
+            self.thread.borrow_mut().bytes += text.len();
             self.advanced.wake();
             if closing {
+                self.written.set((!is_dropped).then(|| Box::new(log)));
                 return Ok(());
             }
+        }
+    }
+}
+
+impl Drop for Journal {
+    fn drop(&mut self) {
+        if let Some(log) = self.written.take().filter(|_| self.unwritten.get_mut().is_empty()) {
+            log.remember(self.thread.take());
         }
     }
 }

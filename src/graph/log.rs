@@ -5,6 +5,7 @@ use std::{hash::Hasher, rc::Rc};
 use fnv::FnvHasher;
 
 use super::{
+    recent,
     record::{FORMAT_VERSION, Record},
     thread::Thread,
 };
@@ -201,7 +202,20 @@ impl Log {
     }
 
     pub async fn thread(&self) -> Result<Thread> {
-        replay(&self.id, &self.text().await?, &mut |_, _, _| true)
+        let text = self.text().await?;
+        Ok(Thread { bytes: text.len(), ..replay(&self.id, &text, &mut |_, _, _| true)? })
+    }
+
+    /// The thread as the last run in this process left it, if that is how it stands.
+    pub fn recall(&self) -> Option<Thread> {
+        recent::take(self.store.id()?, &self.id, self.head.checksum)
+    }
+
+    /// `thread` must be what this log gives.
+    pub fn remember(&self, thread: Thread) {
+        if let Some(store) = self.store.id() {
+            recent::keep(store, &self.id, self.head.checksum, thread);
+        }
     }
 
     /// Appends `text` and replaces the head. False, with nothing written, if someone else has changed the head.
@@ -225,6 +239,7 @@ impl Log {
 
     /// False if someone else has changed the head.
     pub async fn delete(&self) -> Result<bool> {
+        self.recall();
         let key = head_key(&self.id);
         let segments = self.store.list(&self.prefix(), None, None).await?;
         let delete = segments.into_iter().map(|(key, _)| key).chain([key.clone()]).collect();

@@ -11,6 +11,7 @@ mod events;
 mod journal;
 mod log;
 mod opening;
+mod recent;
 mod record;
 mod replay;
 mod run;

@@ -87,7 +87,7 @@ pub(super) fn open(graph: &Graph, id: &str, thread: &mut Thread, start: &Start) 
 fn checked_update(graph: &Graph, thread: &Thread, update: Json) -> Result<(Json, Fields)> {
     let update = if update.is_null() { Object::new().end() } else { update };
     thread.root.state.check(&update)?;
-    let reduced = graph.reduce(&thread.root.state, &update.fields().0)?;
+    let reduced = graph.reduce(&thread.root.state, &update.fields().entries())?;
     Ok((update, reduced))
 }
 
@@ -165,7 +165,7 @@ fn answer_records(thread: &Thread, answers: &Fields) -> Result<Vec<Record>> {
             None => Ok(Record::Answer { at: at.clone(), id: id.clone(), value: value.clone() }),
         }
     };
-    answers.0.iter().map(record).collect()
+    answers.entries().iter().map(record).collect()
 }
 
 /// What the answer should look like, if it does not. A bad answer once stored could never be taken back.

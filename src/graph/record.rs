@@ -193,7 +193,12 @@ impl Record {
         let targets = |name| fields.items(name).iter().map(Target::from_json).collect::<Option<_>>();
         let keys = || {
             let reducer = |name: Json| Reducer::NAMED.iter().find(|named| named.0 == name.plain()).map(|named| named.1);
-            fields.fields("keys").0.into_iter().map(|(key, name)| Some((key, reducer(name)?))).collect::<Option<_>>()
+            fields
+                .fields("keys")
+                .entries()
+                .into_iter()
+                .map(|(key, name)| Some((key, reducer(name)?)))
+                .collect::<Option<_>>()
         };
         Some(match fields.string("type")?.as_str() {
             "graph" => Self::Graph { name: fields.string("name"), nodes: fields.strings("nodes"), keys: keys()? },

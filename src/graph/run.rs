@@ -70,7 +70,10 @@ impl Run {
         log.head.temporary |= options.thread.is_none();
         log.check_unsealed()?;
         log.check_idle(host.now())?;
-        let mut thread = log.thread().await?;
+        let mut thread = match log.recall() {
+            Some(thread) => thread,
+            None => log.thread().await?,
+        };
         let began_after = thread.length;
         let records = opening::open(graph, &log.id, &mut thread, &start)?;
         log.head.graph = thread.name.clone();

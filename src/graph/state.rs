@@ -25,6 +25,8 @@ pub enum Reducer {
 /// A state's declaration.
 pub type Keys = Vec<(String, Reducer)>;
 
+typescript!(BuiltInReducer, Reducer::NAMED[..Reducer::Custom as usize].iter().map(|named| named.0));
+
 impl Reducer {
     pub const NAMED: [(&str, Self); 6] = [
         ("replace", Self::Replace),
@@ -102,7 +104,9 @@ impl Channel {
                 self.single = Some(self.single.as_ref().map_or_else(|| value.clone(), |sum| add(sum, value)))
             }
             Reducer::Append => one_or_many(value).into_iter().for_each(|item| self.entries.put(None, item)),
-            Reducer::Merge => value.fields().0.into_iter().for_each(|(key, item)| self.entries.put(Some(key), item)),
+            Reducer::Merge => {
+                value.fields().entries().into_iter().for_each(|(key, item)| self.entries.put(Some(key), item))
+            }
             Reducer::Messages => {
                 for message in one_or_many(value) {
                     let fields = message.fields();
@@ -195,7 +199,12 @@ impl State {
     /// Refuses an update before it is recorded, so that applying a record cannot fail.
     pub(super) fn check(&self, update: &Json) -> Result<()> {
         let not_object = || error!(InvalidUpdate, "an update must be an object, not {}", excerpt(update.text()));
-        update.object().ok_or_else(not_object)?.0.iter().try_for_each(|(key, value)| self.check_write(key, value))
+        update
+            .object()
+            .ok_or_else(not_object)?
+            .entries()
+            .iter()
+            .try_for_each(|(key, value)| self.check_write(key, value))
     }
 
     pub(super) fn check_write(&self, key: &str, value: &Json) -> Result<()> {
@@ -211,8 +220,9 @@ impl State {
 
     /// Applies `writes` in order. Custom keys take what their reducers made instead, from `reduced`.
     pub(super) fn apply(&mut self, writes: &[(String, Json)], reduced: &Fields) {
+        let reduced = reduced.entries();
         for channel in &mut self.channels {
-            let source = if channel.reducer == Reducer::Custom { &reduced.0 } else { writes };
+            let source = if channel.reducer == Reducer::Custom { &reduced } else { writes };
             for (key, value) in source {
                 if *key == channel.key {
                     channel.write(value);

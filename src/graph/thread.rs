@@ -32,6 +32,8 @@ pub struct Thread {
     pub arrival: Option<Json>,
     /// How many records there are.
     pub length: u64,
+    /// The size of those that are stored.
+    pub bytes: usize,
 }
 
 /// One graph's progress: the thread's own, or that of a subgraph inside a task.
@@ -82,7 +84,7 @@ impl Task {
     /// What the task writes to `state`: its update, or what its subgraph wrote to the keys they share.
     pub fn writes(&self, state: &State) -> Writes {
         match (&self.outcome, &self.child) {
-            (Some(Outcome { update: Some(update), .. }), _) => *update.fields().0,
+            (Some(Outcome { update: Some(update), .. }), _) => update.fields().entries(),
             (Some(Outcome { error: None, .. }), Some(child)) => child.writes_to(state),
             _ => Writes::new(),
         }
@@ -168,13 +170,13 @@ impl Thread {
                 Rc::make_mut(&mut self.root.state).declare(keys);
             }
             Record::Input { update, reduced } => {
-                self.root.write(*update.fields().0, reduced);
+                self.root.write(update.fields().entries(), reduced);
                 self.root.start();
                 self.failures.clear();
                 self.end = None;
             }
             Record::Resume => self.end = None,
-            Record::Edit { update, reduced } => self.root.write(*update.fields().0, reduced),
+            Record::Edit { update, reduced } => self.root.write(update.fields().entries(), reduced),
             Record::Plan { at, tasks, arrivals } => {
                 let scope = self.scope_mut(at)?;
                 scope.unrouted.take()?;
@@ -246,7 +248,7 @@ impl Thread {
         let start = given.or(task.target.input.as_ref()).map_or_else(shared, Json::fields);
         let mut state = State::default();
         state.declare(keys);
-        state.apply(&start.0, &start);
+        state.apply(&start.entries(), &start);
         let mut child = Scope { state: Rc::new(state), written: Some(Writes::new()), ..Scope::default() };
         child.start();
         task.child = Some(Box::new(child));

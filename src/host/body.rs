@@ -2,10 +2,10 @@
 
 use std::{cell::RefCell, num::NonZeroUsize, rc::Rc};
 
-use futures::StreamExt;
+use futures::{StreamExt, future::LocalBoxFuture};
 use sse_core::{SseDecoder, SseEvent};
 
-use super::{Bytes, Host};
+use super::{Bytes, Host, timeout};
 use crate::error::{Delivery, Error, Result};
 
 /// Bytes that the replies in flight may hold between them.
@@ -92,6 +92,15 @@ impl Reading {
             bytes.extend_from_slice(&chunk);
         }
         Ok(String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+    }
+
+    /// The body of a refusal, which is not worth a wait or another error. Empty if it does not come.
+    pub fn short_text(self) -> LocalBoxFuture<'static, String> {
+        const PATIENCE_MS: u64 = 1000;
+        let host = self.host.clone();
+        Box::pin(
+            async move { timeout(&*host, PATIENCE_MS, self.text()).await.and_then(Result::ok).unwrap_or_default() },
+        )
     }
 
     /// One reply: the cap holds for all events together.

@@ -2,7 +2,7 @@
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
-use crate::json::{Fields, Json, Object};
+use crate::json::{Fields, Object};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
@@ -17,20 +17,20 @@ pub fn unescape(text: &str) -> String {
 
 pub fn encode(members: Object) -> String {
     let mut form = String::new();
-    for (name, value) in members.end().fields().0.iter() {
+    for (name, value) in members.fields().entries().iter() {
         form += &format!("{}{}={}", if form.is_empty() { "" } else { "&" }, escape(name), escape(&value.plain()));
     }
     form
 }
 
 pub fn decode(form: &str) -> Fields {
-    let mut fields = Fields::default();
+    let mut fields = Object::new();
     for pair in form.replace('+', " ").split('&') {
         if let Some((name, value)) = pair.split_once('=') {
-            fields.0.push((unescape(name), Json::of(&unescape(value))));
+            fields.set(&unescape(name), &unescape(value));
         }
     }
-    fields
+    fields.fields()
 }
 
 /// `url` with `members` added to its query.

@@ -19,7 +19,8 @@ pub struct Relay {
 }
 
 impl Relay {
-    pub fn fetch<'a>(&'a self, host: &'a Rc<dyn Host>, mut request: Request) -> Work<'a, Response> {
+    pub fn fetch<'a>(&'a self, host: &'a Rc<dyn Host>, request: &Request) -> Work<'a, Response> {
+        let mut request = request.clone();
         Box::pin(async move {
             if let Some(token) = &self.token {
                 request.headers.push((
@@ -28,7 +29,7 @@ impl Relay {
                 ));
             }
             request.url = form::with_query(&self.url.href, object! { "url": request.url });
-            let response = host.fetch(request).await.map_err(|error| {
+            let response = host.fetch(&request).await.map_err(|error| {
                 error.within("the relay").hint("Check `relay`, and that the Worker lists this page in worker.origins.")
             })?;
             if response.header(ERROR_HEADER).is_none() {

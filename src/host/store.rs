@@ -3,6 +3,11 @@
 use super::Work;
 
 pub trait Store {
+    /// The same for all handles of one store, and for no other. With none, every log is read afresh.
+    fn id(&self) -> Option<usize> {
+        None
+    }
+
     fn get(&self, key: &str) -> Work<'static, Option<String>>;
 
     /// Entries in byte order of their keys, strictly after `after`.

@@ -39,6 +39,9 @@ pub async fn timeout<T>(clock: &dyn Clock, ms: u64, work: impl Future<Output = T
 /// Runs `works` side by side, at most `limit` at once. The first failure cancels the rest.
 pub async fn side_by_side<'a>(works: Vec<Work<'a, ()>>, limit: usize) -> Result<()> {
     let mut waiting = works.into_iter();
+    if waiting.len() < 2 {
+        return if let Some(only) = waiting.next() { only.await } else { Ok(()) };
+    }
     let mut running: FuturesUnordered<_> = waiting.by_ref().take(limit).collect();
     while let Some(outcome) = running.next().await {
         outcome?;

@@ -56,10 +56,11 @@ impl Entry {
         self.policy.approval.unwrap_or(default).covers(self.tool.read_only, self.tool.destructive)
     }
 
-    pub fn describe(&self) -> Object {
+    pub fn describe(&self, is_available: bool) -> Object {
         let known = object! {
             "name": self.name, "server": self.server(), "originalName": self.tool.name,
-            "description": self.tool.description, "inputSchema": self.tool.input_schema,
+            "description": self.tool.description, "inputSchema": self.tool.input_schema, "available": is_available,
+            "needsApproval": self.needs_approval(Approval::Never), "repeatable": self.is_repeatable(),
         };
         known.and(&self.tool.rest)
     }

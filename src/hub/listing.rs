@@ -91,9 +91,8 @@ impl Hub {
     pub fn describe(&self, entries: &[Rc<Entry>]) -> Json {
         let mut servers = self.servers();
         servers.retain(|server| server.is_available());
-        let describe = |entry: &Rc<Entry>| {
-            entry.describe().with("available", &servers.iter().any(|server| server.spec.group == entry.server()))
-        };
+        let describe =
+            |entry: &Rc<Entry>| entry.describe(servers.iter().any(|server| server.spec.group == entry.server()));
         Json::of(&entries.iter().map(describe).collect::<Vec<_>>())
     }
 

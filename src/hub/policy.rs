@@ -14,10 +14,18 @@ pub enum Approval {
     Always,
 }
 
+typescript!(Approval, Approval::NAMED.map(|named| named.0));
+
 impl Approval {
+    const NAMED: [(&str, Self); 4] = [
+        ("never", Self::Never),
+        ("destructive", Self::Destructive),
+        ("writes", Self::Writes),
+        ("always", Self::Always),
+    ];
+
     pub fn read(setting: &Setting) -> Result<Option<Self>> {
-        use Approval::*;
-        setting.choice(&[("never", Never), ("destructive", Destructive), ("writes", Writes), ("always", Always)])
+        setting.choice(&Self::NAMED)
     }
 
     pub fn covers(self, read_only: bool, destructive: bool) -> bool {

@@ -32,10 +32,10 @@ fn bounded(text: &str) -> &str {
 /// The name, the description and the parameters.
 fn texts(entry: &Entry) -> [String; 3] {
     let (tool, mut parameters) = (&entry.tool, String::new());
-    for (name, property) in *tool.input_schema.fields().fields("properties").0 {
+    for (name, property) in tool.input_schema.fields().fields("properties").entries() {
         parameters += &format!("{name} {} ", property.fields().string("description").unwrap_or_default());
     }
-    let title = tool.rest.clone().end().fields().string("title").unwrap_or_default();
+    let title = tool.rest.clone().fields().string("title").unwrap_or_default();
     // The full name has lost any letters outside ASCII.
     let own_name = entry.policy.rename.as_ref().unwrap_or(&tool.name);
     [

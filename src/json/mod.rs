@@ -5,17 +5,17 @@
 
 #[macro_use]
 mod write;
+mod fields;
 mod integer;
 mod lenient;
 mod read;
-mod scan;
 
-use std::{fmt, ops::Range, rc::Rc};
+use std::fmt;
 
-use serde::de::IgnoredAny;
+use waypost_scan::{Mistake, Value};
 
+pub use fields::Fields;
 pub(crate) use integer::{exact_sum, parse_whole};
-pub use read::Fields;
 pub use write::{Object, ToJson};
 
 /// The text of one valid JSON value. Cloning is cheap.
@@ -23,23 +23,16 @@ pub use write::{Object, ToJson};
 /// Like the other types that are passed about most, it is one pointer: wasm moves that in a register, and anything
 /// wider through memory, in several times the code.
 #[derive(Clone)]
-pub struct Json(Rc<Slice>);
-
-struct Slice {
-    buffer: Rc<String>,
-    range: Range<usize>,
-}
+pub struct Json(Value);
 
 impl Json {
-    pub fn parse(text: impl Into<String>) -> Result<Self, serde_json::Error> {
-        let whole = Self::trusted(text.into());
-        serde_json::from_str::<IgnoredAny>(whole.text())?;
-        Ok(whole.part(whole.text().trim_ascii()))
+    pub fn parse(text: impl Into<String>) -> Result<Self, Mistake> {
+        Value::checked(text.into()).map(Self)
     }
 
     /// For text that a serializer wrote.
     pub(crate) fn trusted(text: String) -> Self {
-        Self(Rc::new(Slice { range: 0..text.len(), buffer: Rc::new(text) }))
+        Self(Value::trusted(text))
     }
 
     pub fn of(value: &(impl ToJson + ?Sized)) -> Self {
@@ -53,19 +46,13 @@ impl Json {
     }
 
     pub fn text(&self) -> &str {
-        &self.0.buffer[self.0.range.clone()]
+        self.0.text()
     }
 
     /// The text for a line-based format. Line breaks in JSON can only be white space.
     pub fn line(&self) -> String {
         let text = self.text();
         if text.contains('\n') || text.contains('\r') { text.replace(['\n', '\r'], " ") } else { text.into() }
-    }
-
-    /// `slice` must lie inside this value's text.
-    fn part(&self, slice: &str) -> Self {
-        let start = slice.as_ptr() as usize - self.0.buffer.as_ptr() as usize;
-        Self(Rc::new(Slice { buffer: self.0.buffer.clone(), range: start..start + slice.len() }))
     }
 }
 

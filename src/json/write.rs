@@ -2,7 +2,9 @@
 
 use std::{fmt::Write, rc::Rc};
 
-use super::Json;
+use waypost_scan::{begin_member, quote};
+
+use super::{Fields, Json};
 
 /// Begins an [`Object`]. Members whose value is `None` are left out.
 #[macro_export]
@@ -40,11 +42,14 @@ impl Object {
 
     pub fn set(&mut self, key: &str, value: &dyn ToJson) {
         if !value.is_absent() {
-            self.members.push(if self.members.is_empty() { '{' } else { ',' });
-            key.write_json(&mut self.members);
-            self.members.push(':');
+            begin_member(&mut self.members, key);
             value.write_json(&mut self.members);
         }
+    }
+
+    /// Both are JSON already.
+    pub(super) fn set_text(&mut self, key: &str, value: &str) {
+        self.members.extend([if self.members.is_empty() { "{" } else { "," }, key, ":", value]);
     }
 
     /// Adds all members of `other`.
@@ -61,9 +66,17 @@ impl Object {
         (!self.members.is_empty()).then_some(self)
     }
 
-    pub fn end(mut self) -> Json {
+    pub fn fields(self) -> Fields {
+        self.end().fields()
+    }
+
+    pub fn end(self) -> Json {
+        Json::trusted(self.into_text())
+    }
+
+    pub fn into_text(mut self) -> String {
         self.members.push_str(if self.members.is_empty() { "{}" } else { "}" });
-        Json::trusted(*self.members)
+        *self.members
     }
 }
 
@@ -82,11 +95,7 @@ impl ToJson for Json {
 
 impl ToJson for str {
     fn write_json(&self, out: &mut String) {
-        if self.bytes().all(|byte| byte >= b' ' && byte != b'"' && byte != b'\\') {
-            out.extend(["\"", self, "\""]);
-        } else {
-            out.push_str(&serde_json::to_string(self).unwrap_or_default());
-        }
+        quote(out, self);
     }
 }
 

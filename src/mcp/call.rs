@@ -46,9 +46,9 @@ pub struct Pending {
 impl Pending {
     /// What a person must answer before the next round: each key with its request's params.
     pub fn elicitations(&self) -> Vec<(String, Json)> {
-        let asked = self.requests.0.iter().map(|(key, request)| (key, request.fields()));
+        let asked = self.requests.entries().into_iter().map(|(key, request)| (key, request.fields()));
         let asked = asked.filter(|(_, request)| request.is("method", input::ELICIT));
-        asked.filter_map(|(key, request)| Some((key.clone(), request.get("params")?))).collect()
+        asked.filter_map(|(key, request)| Some((key, request.get("params")?))).collect()
     }
 
     /// Going on with a task only polls it, which is safe to repeat even for a write.
@@ -147,7 +147,7 @@ impl Client {
     fn gather<'a>(&'a self, pending: &'a Pending, answers: &'a Answers) -> Work<'a, Option<Object>> {
         let gathered = async {
             let mut responses = Object::new();
-            for (key, request) in pending.requests.0.iter() {
+            for (key, request) in pending.requests.entries().iter() {
                 let request = request.fields();
                 let given = answers.iter().find(|answer| answer.0 == *key).map(|answer| answer.1.clone());
                 let method = request.string("method").unwrap_or_default();
@@ -200,7 +200,7 @@ impl Client {
         let limit = self.options().limits.input_rounds;
         if pending.round > limit + usize::from(pending.is_task()) {
             Err(error!(LimitExceeded, "the server asked for input more than limits.inputRounds ({limit}) times"))
-        } else if pending.requests.0.len() > MAX_INPUT_REQUESTS {
+        } else if pending.requests.len() > MAX_INPUT_REQUESTS {
             Err(error!(LimitExceeded, "the server asked more than {MAX_INPUT_REQUESTS} questions at once"))
         } else {
             Ok(Stage::Pending(pending))
@@ -208,7 +208,7 @@ impl Client {
     }
 
     fn checked_result(&self, tool: &Tool, result: Json) -> Result<Json> {
-        let mut fields = result.fields();
+        let fields = result.fields();
         if let Some(schema) = tool.output_schema.as_ref().filter(|_| !fields.flag("isError")) {
             let name = excerpt(&tool.name);
             match fields.get("structuredContent").map(|value| self.context.host.validate(schema, &value, false)) {
@@ -226,11 +226,10 @@ impl Client {
             }
         }
         let content = fields.get("content");
-        if content.as_ref().is_some_and(Json::is_array) && !fields.0.iter().any(|(_, value)| value.is_null()) {
+        if content.as_ref().is_some_and(Json::is_array) && !fields.has_nulls() {
             return Ok(result);
         }
         // Callers are promised a list of blocks, and no `null` where the specification has an absent member.
-        fields.0.retain(|(_, value)| !value.is_null());
         let blocks = content.map_or_else(Vec::new, |content| {
             let block = || {
                 if content.is_object() {
@@ -241,6 +240,6 @@ impl Client {
             };
             content.items().unwrap_or_else(|| vec![block()])
         });
-        Ok(object! { "content": blocks }.and(&fields.without(&["content"])).end())
+        Ok(object! { "content": blocks }.and(&fields.without_nulls_or(&["content"])).end())
     }
 }

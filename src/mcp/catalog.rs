@@ -12,6 +12,9 @@ use crate::{
 impl Client {
     /// Has `tools`, the `session` that listed them, the server's `ttlMs`, and whether anyone may see it: `public`.
     pub async fn catalog(self: &Rc<Self>) -> Result<Object> {
+        // A list must not come before the stream that tells of its changes, nor before a process has named its era.
+        let may_go_ahead = !self.options().listen && self.options().endpoint.url().is_some() && self.is_unopened();
+        let _ahead = may_go_ahead.then(|| self.context.ahead.want());
         let session = self.session().await?;
         // First, so that no change falls between the list and the stream.
         self.listen().await;

@@ -119,11 +119,12 @@ impl Client {
         };
         let timed_out = || Err(error!(Timeout, "connecting timed out after {ms} ms (timeouts.connectMs)"));
         let outcome = timeout(host, ms, attempts).await.unwrap_or_else(timed_out);
+        let handshake_ms = host.now().saturating_sub(started);
         if let Some(count) = &self.context.handlers.handshake {
-            count(host.now().saturating_sub(started), outcome.as_ref().err());
+            count(handshake_ms, outcome.as_ref().err());
         }
         match outcome {
-            Ok(session) => Ok(self.adopt(session)),
+            Ok(session) => Ok(self.adopt(Session { handshake_ms, ..session })),
             Err(error) => {
                 let mut error = self.attribute(error, "connect").delivery(Delivery::NotRun);
                 error.retry_after = None;
@@ -158,6 +159,11 @@ impl Client {
 
     pub(super) fn has_connected(&self) -> bool {
         self.era.get().is_some()
+    }
+
+    /// There is no session, and nobody is opening one.
+    pub(super) fn is_unopened(&self) -> bool {
+        self.session.borrow().is_none() && !self.handshake.is_under_way(&*self.context.host)
     }
 
     pub(super) fn forget(&self, lost: &Rc<Session>) {

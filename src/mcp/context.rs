@@ -5,7 +5,7 @@ use std::{
     rc::Rc,
 };
 
-use super::{Options, cache::Cache};
+use super::{Options, ahead::Ahead, cache::Cache};
 use crate::{
     auth::{Account, Auth, Surroundings},
     error::{Delivery, Error, Result},
@@ -46,6 +46,7 @@ pub struct Context {
     /// Goes up whenever the server's tools may have changed.
     pub tools_revision: Cell<u64>,
     pub closed: Signal,
+    pub ahead: Ahead,
     questions: Questions,
 }
 
@@ -81,6 +82,7 @@ impl Context {
             cache: RefCell::default(),
             tools_revision: Cell::default(),
             closed: Signal::default(),
+            ahead: Ahead::default(),
             questions: Questions::default(),
         }
     }
@@ -115,7 +117,7 @@ impl Context {
         })
     }
 
-    pub fn fetch(&self, request: Request) -> Work<'_, Response> {
+    pub fn fetch(&self, request: &Request) -> Work<'_, Response> {
         match self.relay.as_ref().filter(|_| self.is_relayed.get()) {
             Some(relay) => relay.fetch(&self.host, request),
             None => self.host.fetch(request),

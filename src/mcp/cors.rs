@@ -78,7 +78,7 @@ impl Examiner<'_> {
             headers.push(("content-type".into(), "application/json".into()));
             headers.push(("accept".into(), "application/json, text/event-stream".into()));
         }
-        let fetched = self.context.host.fetch(Request { method, url: self.url.href.clone(), headers, body, mode });
+        let fetched = self.context.host.fetch(&Request { method, url: self.url.href.clone(), headers, body, mode });
         let silent = || Err(error!(Timeout, "no answer"));
         Box::pin(async move { timeout(&*self.context.host, PROBE_MS, fetched).await.unwrap_or_else(silent) })
     }

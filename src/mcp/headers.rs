@@ -46,12 +46,12 @@ fn visit(schema: &Json, path: Option<&[String]>, found: &mut Vec<Mirror>) -> Res
         visit(&item, None, found)?;
     }
     let fields = schema.fields();
-    for (keyword, value) in fields.0.iter() {
+    for (keyword, value) in fields.entries().iter() {
         match keyword.as_str() {
             KEYWORD if !value.is_null() => found.push(mirror(value, fields.get("type"), path, found)?),
             "const" | "default" | "enum" | "examples" => {}
             "properties" | "patternProperties" | "$defs" | "definitions" | "dependentSchemas" => {
-                for (name, property) in *value.fields().0 {
+                for (name, property) in value.fields().entries() {
                     let path = path.filter(|_| keyword == "properties").map(|path| [path, &[name]].concat());
                     visit(&property, path.as_deref(), found)?;
                 }

@@ -60,7 +60,7 @@ fn elicitation_result(params: &Json, answer: &Json) -> Result<Json> {
     let content = (action == "accept" && !params.is("mode", "url")).then(|| {
         let given = answer.fields("content");
         let mut content = given.without(&[]);
-        for (name, property) in *params.fields("requestedSchema").fields("properties").0 {
+        for (name, property) in params.fields("requestedSchema").fields("properties").entries() {
             if given.exact(&name).is_none() {
                 content.set(&name, &property.fields().get("default"));
             }

@@ -23,6 +23,7 @@ use crate::{
 const FIRST_BACKOFF_MS: u64 = 250;
 /// How long anything waits for a stream to open. Some servers send no headers until they have an event.
 const OPENING_MS: u64 = 1000;
+const SHORTEST_OPENING_MS: u64 = 100;
 /// A stream that lasted this long was healthy, so the backoff starts over.
 const HEALTHY_MS: u64 = 10_000;
 
@@ -191,7 +192,8 @@ pub async fn with_side_stream(
         future::pending().await
     };
     let call = async {
-        timeout(host, OPENING_MS, opened.raised()).await;
+        // Headers may be held back, but a request does not take longer to arrive than a whole handshake did.
+        timeout(host, session.handshake_ms.clamp(SHORTEST_OPENING_MS, OPENING_MS), opened.raised()).await;
         call.await
     };
     race(call, stream.boxed_local()).await

@@ -4,6 +4,7 @@
 //! revision, and the [`Client`] keeps a session alive and decides what may be sent again.
 
 mod access;
+mod ahead;
 mod cache;
 mod call;
 mod catalog;

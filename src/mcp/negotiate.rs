@@ -108,6 +108,10 @@ pub fn open(context: &Rc<Context>) -> Result<Rc<Link>> {
 }
 
 fn discover(link: Rc<Link>) -> Work<'static, Session> {
+    async move { link.context.ahead.beside(&link, discovery(link.clone())).await }.boxed_local()
+}
+
+fn discovery(link: Rc<Link>) -> Work<'static, Session> {
     async move {
         let session = Session::new(link, MODERN);
         let request = Request::new("server/discover", Object::new());

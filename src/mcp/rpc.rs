@@ -21,8 +21,10 @@ pub enum Incoming {
 
 /// The messages in one body, event or line: several if it is a batch, which 2025-03-26 allowed.
 pub fn parse(text: String) -> Result<Vec<Incoming>> {
-    let start = excerpt(&text);
-    let unreadable = |what: &str| error!(ProtocolError, "the server sent {what}: {start}").delivery(Delivery::Unknown);
+    // More than an excerpt can take.
+    let start = String::from(&text[..text.floor_char_boundary(2000)]);
+    let unreadable =
+        |what: &str| error!(ProtocolError, "the server sent {what}: {}", excerpt(&start)).delivery(Delivery::Unknown);
     let text = if text.starts_with('\u{feff}') { text.trim_start_matches('\u{feff}').into() } else { text };
     let json = Json::parse(text).map_err(|_| unreadable("text that is not JSON"))?;
     let messages: Vec<_> = json.items().unwrap_or_else(|| vec![json]).iter().filter_map(incoming).collect();

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     error::{Code, Delivery, Error, Result},
-    host::{Headers, Trace},
+    host::{Headers, Trace, Work},
     json::{Fields, Json, Object},
 };
 
@@ -65,6 +65,7 @@ pub struct Session {
     pub server_info: Option<Json>,
     pub instructions: Option<String>,
     pub lacks_standalone_stream: Cell<bool>,
+    pub handshake_ms: u64,
 }
 
 /// What a failed request says about its session.
@@ -79,7 +80,15 @@ pub enum Health {
 impl Session {
     pub fn new(link: Rc<Link>, version: &'static str) -> Self {
         let lacks_standalone_stream = Cell::new(false);
-        Self { link, version, capabilities: None, server_info: None, instructions: None, lacks_standalone_stream }
+        Self {
+            link,
+            version,
+            capabilities: None,
+            server_info: None,
+            instructions: None,
+            lacks_standalone_stream,
+            handshake_ms: 0,
+        }
     }
 
     /// Keeps what `initialize` or `server/discover` told.
@@ -107,7 +116,11 @@ impl Session {
         })
     }
 
-    pub async fn request(&self, request: &Request) -> Result<Json> {
+    pub fn request<'a>(&'a self, request: &'a Request) -> Work<'a, Json> {
+        self.link.context.ahead.take(request).unwrap_or_else(|| Box::pin(self.send(request)))
+    }
+
+    async fn send(&self, request: &Request) -> Result<Json> {
         let (id, context) = (self.link.next_id(), &self.link.context);
         let endless = request.method == "subscriptions/listen";
         let mut meta = object! { "progressToken": (request.progress.is_some() && !endless).then_some(id), "traceparent": request.trace };

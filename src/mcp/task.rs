@@ -112,12 +112,12 @@ impl Client {
                 }
                 _ => {}
             }
-            let mut requests = state.fields("inputRequests");
-            requests.0.retain(|(key, _)| !task.asked.contains(key));
-            if !requests.0.is_empty() {
-                task.asked.extend(requests.0.iter().map(|(key, _)| key.clone()));
+            let mut requests = state.fields("inputRequests").entries();
+            requests.retain(|(key, _)| !task.asked.contains(key));
+            if !requests.is_empty() {
+                task.asked.extend(requests.iter().map(|(key, _)| key.clone()));
                 let mut pending = Pending::default();
-                (pending.round, pending.requests, pending.task) = (round, requests, Some(task));
+                (pending.round, pending.requests, pending.task) = (round, requests.into_iter().collect(), Some(task));
                 return self.within_limits(pending);
             }
             polls += 1;

@@ -3,6 +3,10 @@
 use super::headers::{self, Mirror};
 use crate::json::{Json, Object};
 
+/// The members that the hub writes itself when it describes a tool, and so no server may.
+const DESCRIBED: [&str; 8] =
+    ["name", "description", "inputSchema", "server", "originalName", "available", "needsApproval", "repeatable"];
+
 pub struct Tool {
     pub name: String,
     pub description: Option<String>,
@@ -22,8 +26,7 @@ pub struct Tool {
 impl Tool {
     /// The tool, or why it cannot be used.
     pub(super) fn parse(json: &Json, mirrors_headers: bool) -> Result<Self, String> {
-        let mut fields = json.fields();
-        fields.0.retain(|(_, value)| !value.is_null());
+        let fields = json.fields();
         let name = fields.string("name").filter(|name| !name.is_empty()).ok_or("it has no name")?;
         let input_schema = fields.get("inputSchema").unwrap_or_else(|| object! { "type": "object" }.end());
         let root = input_schema.object().ok_or("its inputSchema is not an object")?;
@@ -45,7 +48,7 @@ impl Tool {
             mirrors: if mirrors_headers { headers::mirrors(&input_schema)? } else { Vec::new() },
             needs_task: fields.fields("execution").is("taskSupport", "required"),
             input_schema,
-            rest: fields.without(&["name", "description", "inputSchema", "server", "originalName", "available"]),
+            rest: fields.without_nulls_or(&DESCRIBED),
         })
     }
 }

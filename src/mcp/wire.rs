@@ -15,14 +15,14 @@ const HIDDEN: &str = "[hidden]";
 const DEEPEST: usize = 24;
 
 impl Context {
-    /// `head` is an HTTP method or status.
-    pub fn log_headers(&self, direction: &str, head: Object, headers: &Headers) {
+    /// `head` gives an HTTP method or status.
+    pub fn log_headers(&self, direction: &str, head: &dyn Fn() -> Object, headers: &Headers) {
         if self.options.wire_log {
             let mut shown = Object::new();
             for (name, value) in headers {
                 shown.set(name, &if is_among(name, SHOWN_HEADERS) { value } else { HIDDEN });
             }
-            self.emit("wire", &object! { "direction": direction, "headers": shown }.and(&head));
+            self.emit("wire", &object! { "direction": direction, "headers": shown }.and(&head()));
         }
     }
 
@@ -43,7 +43,7 @@ fn masked(json: &Json, levels: usize) -> Json {
     }
     let Some(members) = json.object() else { return json.clone() };
     let mut shown = Object::new();
-    for (name, value) in members.0.iter() {
+    for (name, value) in members.entries().iter() {
         let word = plain(name);
         let is_secret = SECRET_ENDINGS.split(' ').any(|ending| word.ends_with(ending)) && name != "progressToken";
         shown.set(name, &if is_secret { Json::of(HIDDEN) } else { masked(value, levels) });

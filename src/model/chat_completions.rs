@@ -111,7 +111,7 @@ fn assistant(parts: &[Part]) -> Object {
             (Kind::Reasoning, Some(member)) => message.set(&member, &part.text),
             (Kind::Opaque, _) => {
                 let details: Vec<_> =
-                    part.with.0.iter().filter(|(key, _)| key.is_empty()).map(|each| &each.1).collect();
+                    part.with.entries().into_iter().filter(|(key, _)| key.is_empty()).map(|each| each.1).collect();
                 message = message.and(&part.with.without(&[""])).with("reasoning_details", &any(details));
             }
             _ => {}
@@ -130,10 +130,10 @@ fn read(reply: &mut Reply, chunk: &Fields) -> Result<()> {
     let delta = own.as_ref().unwrap_or(chunk);
     if let Some(member) = ["reasoning_content", "reasoning"].into_iter().find(|key| delta.string(key).is_some()) {
         reply.write(Kind::Reasoning, None, delta.string(member));
-        reply.part(Kind::Reasoning, None).with = object! { "member": member }.end().fields();
+        reply.part(Kind::Reasoning, None).with = object! { "member": member }.fields();
     }
     for detail in delta.items("reasoning_details") {
-        reply.part(Kind::Opaque, None).with.0.push((String::new(), detail));
+        reply.part(Kind::Opaque, None).details.push(detail);
     }
     if delta.has("extra_content") {
         reply.part(Kind::Opaque, None).keep(delta, "extra_content");

@@ -25,6 +25,7 @@ const PROVIDERS: [(&str, &Provider); 5] = [
     (gemini::GEMINI.name, &gemini::GEMINI),
     (chat_completions::WORKERS_AI.name, &chat_completions::WORKERS_AI),
 ];
+typescript!(Provider, PROVIDERS.map(|named| named.0));
 
 /// One prompt goes to any of them, so each limit is the tightest among them.
 #[derive(Default)]
@@ -65,7 +66,7 @@ impl Models {
     /// A copy of a tool's schema that all of these models accept, or why there can be none.
     pub fn express(&self, schema: &Json) -> Result<Json, String> {
         let portable = super::portable(schema)?;
-        let keys = if self.has_strict_keys { *portable.fields().fields("properties").0 } else { Vec::new() };
+        let keys = if self.has_strict_keys { portable.fields().fields("properties").entries() } else { Vec::new() };
         match keys.iter().find(|(key, _)| !anthropic::is_key(key)) {
             Some((key, _)) => Err(format!("Anthropic refuses an argument named \"{}\"", excerpt(key))),
             None => Ok(portable),

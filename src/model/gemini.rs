@@ -121,13 +121,13 @@ fn add_part(reply: &mut Reply, fields: Fields) {
     } else if let Some(text) = fields.string("text") {
         let kind = if fields.flag("thought") { Kind::Reasoning } else { Kind::Text };
         // A signed part must go back by itself.
-        let last = reply.parts.last().filter(|last| last.kind == kind && last.with.0.is_empty());
+        let last = reply.parts.last().filter(|last| last.kind == kind && last.with.is_empty());
         let index = last.filter(|_| !fields.has(SIGNATURE)).map_or(place, |last| last.index);
         reply.write(kind, index, Some(text));
         if fields.has(SIGNATURE) {
             reply.part(kind, index).keep(&fields, SIGNATURE);
         }
-    } else if !fields.0.is_empty() {
+    } else if !fields.is_empty() {
         reply.begin(Kind::Opaque, place).with = fields;
     }
 }

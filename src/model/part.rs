@@ -29,6 +29,8 @@ pub struct Part {
     pub name: String,
     /// What the provider sent along and wants back, such as a signature.
     pub with: Fields,
+    /// More of that, as a stream brings it piece by piece. Once stored, these are the members of `with` with no name.
+    pub details: Vec<Json>,
     /// Its place in a stream.
     pub index: Option<u64>,
 }
@@ -42,14 +44,13 @@ impl Part {
     pub fn keep(&mut self, source: &Fields, keys: &str) {
         for key in keys.split(' ') {
             if let Some(value) = source.get(key) {
-                self.with.0.retain(|(known, _)| known != key);
-                self.with.0.push((key.into(), value));
+                self.with = self.with.without(&[key]).with(key, &value).fields();
             }
         }
     }
 
     pub fn kept(&self) -> Object {
-        self.with.without(&[])
+        self.details.iter().fold(self.with.without(&[]), |kept, detail| kept.with("", detail))
     }
 
     /// Only for the parts of a turn, whose calls always have an object's text.

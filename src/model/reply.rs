@@ -50,7 +50,7 @@ impl Reply {
     /// Each count is the sum of some space-separated members of `usage`, or of an object in it (`object.member`).
     /// Streams repeat counts as they grow, and close with zeros, so the highest stands.
     pub fn count(&mut self, usage: &Fields, [input, output, cached]: [&str; 3]) {
-        if usage.0.is_empty() {
+        if usage.is_empty() {
             return;
         }
         let read =
@@ -81,9 +81,10 @@ impl Reply {
                 object! { "type": Kind::NAMED[part.kind as usize].0, "bytes": bytes, "with": part.kept().non_empty() },
             );
         }
-        let native = self.parts.iter().any(|part| !part.with.0.is_empty()).then(|| -> Object {
-            object! { "provider": model.provider.name, "model": model.name, "prefix": prefix, "parts": layout }
-        });
+        let native =
+            self.parts.iter().any(|part| !part.with.is_empty() || !part.details.is_empty()).then(|| -> Object {
+                object! { "provider": model.provider.name, "model": model.name, "prefix": prefix, "parts": layout }
+            });
         let message = object! {
             "role": "assistant", "content": joined(&self.parts, Kind::Text),
             "reasoning": Some(joined(&self.parts, Kind::Reasoning)).filter(|text| !text.is_empty()),

@@ -1,9 +1,11 @@
 //! Asking a model: retries, timeouts, fallbacks and errors, which are much alike for all providers.
 
+use std::cell::Cell;
+
 use super::{Listener, Model, Models, Prompt, part::Kind, reply::Reply, turns::turns};
 use crate::{
     error::{Code, Error, Result, excerpt},
-    host::{Mode, Reading, Request, Response, Work, backoff, timeout},
+    host::{Mode, Reading, Request, Response, Work, backoff, race},
     json::{Fields, Json, Object},
 };
 
@@ -51,17 +53,12 @@ impl Models {
 impl Model {
     async fn complete(&self, prompt: &Prompt<'_>, listener: &dyn Listener, is_heard: &mut bool) -> Result<Json> {
         let outgoing = (self.provider.write)(self, prompt, &turns(self, prompt.messages));
-        let body = outgoing.body.and(&merged(&outgoing.defaults.end().fields(), &self.parameters)).end();
+        let body = outgoing.body.and(&merged(&outgoing.defaults.fields(), &self.parameters)).into_text();
+        let (url, headers) = (self.url(&outgoing.path), self.headers.clone());
+        let request = Request { method: "POST", url, headers, body: Some(body), mode: Mode::Manual };
         let mut failures = 0;
         loop {
-            let request = Request {
-                method: "POST",
-                url: self.url(&outgoing.path),
-                headers: self.headers.clone(),
-                body: Some(body.text().into()),
-                mode: Mode::Manual,
-            };
-            let error = match self.attempt(request, listener, is_heard).await {
+            let error = match self.attempt(&request, listener, is_heard).await {
                 Ok(reply) => return Ok(reply.into_message(self, outgoing.prefix.as_deref())),
                 Err(error) => error,
             };
@@ -86,8 +83,31 @@ impl Model {
         [base, rest.unwrap_or(path), glue, query].concat()
     }
 
-    async fn attempt(&self, request: Request, listener: &dyn Listener, is_heard: &mut bool) -> Result<Reply> {
-        let response = self.in_time(self.host.fetch(request)).await?;
+    async fn attempt(&self, request: &Request, listener: &dyn Listener, is_heard: &mut bool) -> Result<Reply> {
+        let (host, ms) = (&*self.host, self.timeout_ms);
+        let silent_since = Cell::new(Some(host.now()));
+        // One timer serves the whole reply, where one for each event would cost more than reading it.
+        let silence = async {
+            let mut remaining = ms;
+            while remaining > 0 {
+                host.sleep(remaining).await;
+                remaining = silent_since.get().map_or(ms, |since| (since + ms).saturating_sub(host.now()));
+            }
+            Err(error!(Timeout, "timed out after {ms} ms of silence (model.timeoutMs)"))
+        };
+        race(self.read_reply(request, listener, is_heard, &silent_since), silence).await
+    }
+
+    /// `silent_since` is `None` while it is the listener who is waited for.
+    async fn read_reply(
+        &self,
+        request: &Request,
+        listener: &dyn Listener,
+        is_heard: &mut bool,
+        silent_since: &Cell<Option<u64>>,
+    ) -> Result<Reply> {
+        let response = self.host.fetch(request).await?;
+        silent_since.set(Some(self.host.now()));
         if !response.is_ok() {
             return Err(self.refusal(response).await);
         }
@@ -102,16 +122,18 @@ impl Model {
         };
         if is_stream {
             let mut events = reading.events();
-            while let Some(event) = self.in_time(events.next()).await? {
+            while let Some(event) = events.next().await? {
                 match event.data.trim() {
                     "[DONE]" => return Ok(reply),
                     "" => {}
                     data => take(&mut reply, data)?,
                 }
+                silent_since.set(None);
                 listener.room().await;
+                silent_since.set(Some(self.host.now()));
             }
         } else {
-            take(&mut reply, &self.in_time(reading.text()).await?)?;
+            take(&mut reply, &reading.text().await?)?;
             reply.is_whole |= !reply.parts.is_empty();
         }
         if reply.is_whole {
@@ -136,20 +158,12 @@ impl Model {
         Ok(())
     }
 
-    async fn in_time<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
-        let ms = self.timeout_ms;
-        timeout(&*self.host, ms, work)
-            .await
-            .ok_or_else(|| error!(Timeout, "timed out after {ms} ms of silence (model.timeoutMs)"))?
-    }
-
     async fn refusal(&self, response: Response) -> Error {
         let status = response.status;
         let exact = response.header("retry-after-ms").and_then(|ms| Json::parse(ms).ok()?.count());
         let (wait, told) = (exact.or(response.retry_after(&*self.host)), response.header("x-should-retry"));
         let told = told.and_then(|told| told.parse::<bool>().ok());
-        let body =
-            self.in_time(Reading::new(&self.host, response.body, MAX_ERROR_BYTES).text()).await.unwrap_or_default();
+        let body = Reading::new(&self.host, response.body, MAX_ERROR_BYTES).short_text().await;
         let mut error = self.reported(&Json::parse(body.as_str()).unwrap_or_else(|_| Json::of(&body)), Some(status));
         let passes = told.unwrap_or(error.retry_after.is_some());
         error.retry_after = wait.or(error.retry_after).or(Some(0)).filter(|_| passes);
@@ -186,10 +200,10 @@ impl Model {
 /// `theirs` wins, except that two objects are joined; and their `null` removes a member.
 fn merged(ours: &Fields, theirs: &Fields) -> Object {
     let mut all = Object::new();
-    for (key, value) in ours.0.iter().filter(|(key, _)| theirs.exact(key).is_none()) {
+    for (key, value) in ours.entries().iter().filter(|(key, _)| theirs.exact(key).is_none()) {
         all.set(key, value);
     }
-    for (key, value) in theirs.0.iter().filter(|(_, value)| !value.is_null()) {
+    for (key, value) in theirs.entries().iter().filter(|(_, value)| !value.is_null()) {
         match ours.get(key).and_then(|own| own.object()).zip(value.object()) {
             Some((own, value)) => all.set(key, &merged(&own, &value)),
             None => all.set(key, value),

@@ -50,7 +50,7 @@ struct Choices(Vec<Json>);
 /// Gathers the properties of all branches, and gives those that are required whichever is taken.
 fn flatten(schema: &Fields, properties: &mut Map<Choices>, notes: &mut Vec<String>) -> Map<usize> {
     const MAX_CHOICES: usize = 64;
-    for (name, property) in *schema.fields("properties").0 {
+    for (name, property) in schema.fields("properties").entries() {
         let Choices(choices) = properties.or_default(&name);
         if choices.len() == MAX_CHOICES {
             *choices = vec![Object::new().end()];
@@ -93,7 +93,7 @@ impl Copier {
             if self.targets.get(&reference[..next]).is_none() {
                 let holder = self.targets.get(parent)?.clone();
                 let items = holder.items().into_iter().flatten().enumerate().map(|(n, item)| (n.to_string(), item));
-                for (key, child) in holder.fields().0.into_iter().chain(items) {
+                for (key, child) in holder.fields().entries().into_iter().chain(items) {
                     self.targets.insert(&format!("{parent}/{}", key.replace('~', "~0").replace('/', "~1")), child);
                 }
             }
@@ -111,13 +111,13 @@ impl Copier {
             match self.room.checked_sub(target.text().len()) {
                 Some(room) if !self.open.contains(&reference) && self.open.len() < MAX_DEPTH => self.room = room,
                 // Past here the model is told only what kind of value it is.
-                _ => base.0.retain(|(key, _)| key == "type"),
+                _ => base = only_type(&base),
             }
             self.open.push(reference);
-            fields = joined(base, fields);
+            fields = joined(&base, &fields);
         }
         if depth >= MAX_DEPTH {
-            fields.0.retain(|(key, _)| key == "type");
+            fields = only_type(&fields);
         }
         let copy = self.copy_members(&fields, depth + 1);
         self.open.truncate(opened);
@@ -132,11 +132,11 @@ impl Copier {
             several => object! { "type": Some(several).filter(|types| !types.is_empty()) },
         };
         let mut written = Map::default();
-        for (key, value) in fields.0.iter() {
+        for (key, value) in fields.entries().iter() {
             let (key, value) = match (key.as_str(), value.items()) {
                 ("properties" | "patternProperties", _) if value.is_object() => {
                     let mut members = Map::default();
-                    for (name, member) in *value.fields().0 {
+                    for (name, member) in value.fields().entries() {
                         members.insert(&name, self.copy(&member, depth)?);
                     }
                     (&**key, Json::of(&members))
@@ -169,18 +169,23 @@ impl Copier {
     }
 }
 
+fn only_type(schema: &Fields) -> Fields {
+    object! { "type": schema.get("type") }.fields()
+}
+
 /// What a reference points to, with what stands beside the reference.
-fn joined(mut base: Fields, beside: Fields) -> Fields {
-    for (key, mut value) in beside.0.into_iter().filter(|(key, _)| key != "$ref") {
-        if let Some(place) = base.0.iter().position(|(known, _)| *known == key) {
-            let own = base.0.remove(place).1;
-            if key == "properties" {
-                value = own.fields().without(&[]).and(&value.fields().without(&[])).end();
-            }
-        }
-        base.0.push((key, value));
+fn joined(base: &Fields, beside: &Fields) -> Fields {
+    let mut all = Map::default();
+    for (key, value) in base.entries() {
+        all.insert(&key, value);
     }
-    base
+    for (key, mut value) in beside.entries().into_iter().filter(|(key, _)| key != "$ref") {
+        if let Some(own) = all.get(&key).filter(|_| key == "properties") {
+            value = own.fields().without(&[]).and(&value.fields().without(&[])).end();
+        }
+        all.insert(&key, value);
+    }
+    Json::of(&all).fields()
 }
 
 /// Whether a keyword that holds no schema is known, and has a value of the right type.
@@ -202,14 +207,14 @@ fn is_sound(key: &str, value: &Json, is_filled_list: bool) -> bool {
 /// of it is left open on purpose.
 pub fn closed(schema: &Json) -> Option<Json> {
     let (fields, mut copy) = (schema.fields(), Object::new());
-    for (key, value) in fields.0.iter() {
+    for (key, value) in fields.entries().iter() {
         match &**key {
             "type" | "description" | "enum" | "const" | "required" => copy.set(key, value),
             "items" => copy.set(key, &closed(value)?),
             "anyOf" => copy.set(key, &value.items()?.iter().map(closed).collect::<Option<Vec<_>>>()?),
             "properties" if fields.get("additionalProperties").is_none_or(|more| more.bool() == Some(false)) => {
                 let member = |all: Object, (name, member): &(String, Json)| Some(all.with(name, &closed(member)?));
-                copy.set(key, &value.fields().0.iter().try_fold(Object::new(), member)?.non_empty()?);
+                copy.set(key, &value.fields().entries().iter().try_fold(Object::new(), member)?.non_empty()?);
                 copy.set("additionalProperties", &false);
             }
             "properties" | "oneOf" | "allOf" | "prefixItems" | "patternProperties" => return None,

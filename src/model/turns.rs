@@ -110,7 +110,7 @@ fn as_it_came(model: &Model, message: &Message) -> Option<(Vec<Part>, Option<Str
 /// One provider's ids, or a name that a model made up, may be what another refuses.
 fn mend_call(model: &Model, call: &mut Part, ids: &mut Set) {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
-    let fits = (1..=MAX_ID_BYTES).contains(&call.id.len()) || !call.with.0.is_empty();
+    let fits = (1..=MAX_ID_BYTES).contains(&call.id.len()) || !call.with.is_empty();
     if !fits || model.provider.has_strict_ids && !(call.id.chars().all(is_plain) && ids.get(&call.id).is_none()) {
         call.id = format!("call_{}", digest(&[&call.id, &ids.values().len().to_string()], 12));
     }

@@ -1,22 +1,28 @@
 //! HTTP, time, randomness, URLs, schemas and processes, from the JavaScript runtime.
 
-use std::rc::Rc;
+use std::{
+    pin::Pin,
+    rc::Rc,
+    task::{Context, Poll, ready},
+};
 
-use futures::{FutureExt, StreamExt, future::LocalBoxFuture, stream};
-use js_sys::{Date, Promise, Uint8Array};
+use futures::{FutureExt, Stream, future::LocalBoxFuture};
+use js_sys::{Date, Uint8Array};
 use wasm_bindgen::prelude::*;
-use wasm_bindgen_futures::{JsFuture, future_to_promise};
 
 #[cfg(feature = "worker")]
 use super::meter::Meter;
-use super::platform::{self, Child, Runtime, Source, Spans, caught, json_of};
+use super::{
+    awaited::Awaited,
+    platform::{self, Child, Job, Runtime, Source, Spans, caught},
+};
 use crate::{
     error::{Code, Delivery, Error, Result},
     host::{
-        Binding, Budget, Bytes, Clock, Command, Host, Http, OnDrop, Pipes, Process, Random, Request, Response, Schemas,
-        Signing, Tasks, Tracing, Url, Urls, Verdict, Work,
+        Binding, Budget, Bytes, Clock, Command, Headers, Host, Http, Pipes, Process, Random, Request, Response,
+        Schemas, Signing, Tasks, Tracing, Url, Urls, Verdict, Work,
     },
-    json::{Json, Object},
+    json::{Json, Object, parse_whole},
     settings::Setting,
 };
 
@@ -59,46 +65,66 @@ fn network_error(thrown: JsValue) -> Error {
     error.delivery(if unsent { Delivery::NotRun } else { Delivery::Unknown }).transient()
 }
 
-/// `owner` is dropped with the stream.
-fn bytes_of(source: Source, owner: impl Sized + 'static) -> Bytes {
-    let next = |(source, owner): (Source, _)| async move {
-        let chunk = match JsFuture::from(source.read()).await {
-            Ok(chunk) if chunk.is_undefined() => return None,
-            chunk => chunk.map(|chunk| chunk.unchecked_into::<Uint8Array>().to_vec()).map_err(network_error),
-        };
-        Some((chunk, (source, owner)))
-    };
-    stream::unfold((source, owner), next).fuse().boxed_local()
+/// Closes its source when it is dropped.
+struct Chunks {
+    source: Source,
+    reading: Option<Awaited>,
+    has_ended: bool,
 }
 
-fn send(runtime: &Runtime, request: Request) -> Work<'static, Response> {
-    let headers: Vec<_> = request.headers.iter().map(|(name, value)| [name, value]).collect();
-    let head = object! { "method": request.method, "url": request.url, "headers": headers, "mode": ["manual", "follow", "opaque"][request.mode as usize] };
-    let exchange = platform::exchange(runtime, head.end().text(), request.body.as_deref());
-    let (head, source) = (exchange.head(), Source::from(exchange));
-    let close = OnDrop::new({
-        let source = source.clone();
-        move || _ = source.close()
-    });
-    let head = JsFuture::from(head);
-    async move {
-        let head = json_of(&head.await.map_err(network_error)?).fields();
-        Ok(Response {
-            status: head.count("status").unwrap_or_default() as u16,
-            url: head.string("url").unwrap_or_default(),
-            headers: head.fields("headers").0.into_iter().map(|(name, value)| (name, value.plain())).collect(),
-            body: bytes_of(source, close),
-        })
+impl Chunks {
+    fn of(source: Source) -> Bytes {
+        Box::pin(Self { source, reading: None, has_ended: false })
     }
-    .boxed_local()
+}
+
+impl Stream for Chunks {
+    type Item = Result<Vec<u8>>;
+
+    fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Self::Item>> {
+        let Self { source, reading, has_ended } = self.get_mut();
+        if *has_ended {
+            return Poll::Ready(None);
+        }
+        let chunk = ready!(reading.get_or_insert_with(|| source.read().finished()).poll_unpin(cx));
+        (*reading, *has_ended) = (None, chunk.as_ref().is_ok_and(JsValue::is_undefined));
+        let bytes = |chunk: JsValue| chunk.unchecked_into::<Uint8Array>().to_vec();
+        Poll::Ready((!*has_ended).then(|| chunk.map(bytes).map_err(network_error)))
+    }
+}
+
+impl Drop for Chunks {
+    fn drop(&mut self) {
+        if !self.has_ended {
+            self.source.close();
+        }
+    }
+}
+
+fn send(runtime: &Runtime, request: &Request) -> Work<'static, Response> {
+    let headers = request.headers.iter().fold(Object::new(), |all, (name, value)| all.with(name, value));
+    let mode = ["manual", "follow", "opaque"][request.mode as usize];
+    let head = object! { "method": request.method, "url": request.url, "headers": headers, "mode": mode };
+    let exchange = platform::exchange(runtime, head.end().text(), request.body.as_deref());
+    let (head, body) = (exchange.head().finished(), Chunks::of(exchange.into()));
+    Box::pin(async move {
+        let head = head.await.map_err(network_error)?.as_string().unwrap_or_default();
+        let mut lines = head.split('\n');
+        let status = lines.next().and_then(parse_whole).unwrap_or_default() as u16;
+        let (url, mut headers) = (lines.next().unwrap_or_default().into(), Headers::new());
+        while let (Some(name), Some(value)) = (lines.next(), lines.next()) {
+            headers.push((name.into(), value.into()));
+        }
+        Ok(Response { status, url, headers, body })
+    })
 }
 
 impl Http for WebHost {
-    fn fetch(&self, request: Request) -> Work<'static, Response> {
+    fn fetch(&self, request: &Request) -> Work<'static, Response> {
         #[cfg(feature = "worker")]
         if let Some(meter) = Meter::current() {
-            let runtime = self.runtime.clone();
-            return Box::pin(async move { meter.take().then(|()| send(&runtime, request)).await });
+            let (runtime, request) = (self.runtime.clone(), request.clone());
+            return Box::pin(async move { meter.take().then(|()| send(&runtime, &request)).await });
         }
         send(&self.runtime, request)
     }
@@ -148,9 +174,9 @@ impl Random for WebHost {
     }
 }
 
-fn signed(promise: Promise) -> Work<'static, String> {
+fn signed(job: Job) -> Work<'static, String> {
     let failed = |thrown| caught(thrown, Code::OauthFailed).within("signing failed");
-    Box::pin(async move { Ok(JsFuture::from(promise).await.map_err(failed)?.as_string().unwrap_or_default()) })
+    Box::pin(async move { Ok(job.finished().await.map_err(failed)?.as_string().unwrap_or_default()) })
 }
 
 impl Signing for WebHost {
@@ -166,8 +192,13 @@ impl Signing for WebHost {
 impl Tasks for WebHost {
     fn spawn(&self, task: LocalBoxFuture<'static, ()>) {
         #[cfg(feature = "worker")]
-        let task = Meter::current().into_iter().fold(task, |task, meter| meter.over(task));
-        self.runtime.keep_alive(&future_to_promise(task.map(|()| Ok(JsValue::UNDEFINED))));
+        let promise = {
+            let task = Meter::current().into_iter().fold(task, |task, meter| meter.over(task));
+            wasm_bindgen_futures::future_to_promise(task.map(|()| Ok(JsValue::UNDEFINED)))
+        };
+        #[cfg(feature = "js")]
+        let promise = super::executor::promise(Box::pin(task.map(|()| Ok(JsValue::UNDEFINED))));
+        self.runtime.keep_alive(&promise);
     }
 
     fn is_request_scoped(&self) -> bool {
@@ -213,16 +244,16 @@ impl Process for WebProcess {
     }
 
     fn output(&self) -> Bytes {
-        bytes_of(Source::clone(&self.0), ())
+        Chunks::of(Source::clone(&self.0))
     }
 
     fn stop(&self) -> LocalBoxFuture<'static, ()> {
-        JsFuture::from(self.0.close()).map(|_| ()).boxed_local()
+        self.0.stop().finished().map(|_| ()).boxed_local()
     }
 }
 
 impl Drop for WebProcess {
     fn drop(&mut self) {
-        _ = self.0.close();
+        self.0.close();
     }
 }

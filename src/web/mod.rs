@@ -1,5 +1,8 @@
 //! The host traits on web-standard APIs, for both wasm builds.
 
+mod awaited;
+#[cfg(feature = "js")]
+pub mod executor;
 mod host;
 #[cfg(feature = "worker")]
 pub mod meter;

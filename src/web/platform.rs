@@ -1,14 +1,13 @@
-//! The imports from `js/platform`, and how promises and exceptions cross the boundary.
+//! The imports from `js/platform`, and how exceptions cross the boundary.
 
 use std::rc::Rc;
 
-use js_sys::{Array, Promise};
+use js_sys::Promise;
 use wasm_bindgen::prelude::*;
-use wasm_bindgen_futures::JsFuture;
 
+pub use super::awaited::Job;
 use crate::{
     error::{Code, Error},
-    host::OnDrop,
     json::Json,
 };
 
@@ -38,69 +37,40 @@ extern "C" {
     #[wasm_bindgen(method)]
     pub fn end(this: &Spans, traceparent: &str, error: Option<&str>);
 
-    /// A promise that settles at once when cancelled, so that nothing in wasm waits on it for ever.
-    pub type Job;
-    #[wasm_bindgen(method, getter)]
-    fn promise(this: &Job) -> Promise;
-    #[wasm_bindgen(method)]
-    fn cancel(this: &Job);
-
     /// Bytes that arrive in pieces.
     #[derive(Clone)]
     pub type Source;
     #[wasm_bindgen(method)]
-    pub fn read(this: &Source) -> Promise;
+    pub fn read(this: &Source) -> Job;
     #[wasm_bindgen(method)]
-    pub fn close(this: &Source) -> Promise;
+    pub fn close(this: &Source);
 
     #[wasm_bindgen(extends = Source)]
     pub type Exchange;
     pub fn exchange(runtime: &Runtime, request: &str, body: Option<&str>) -> Exchange;
     #[wasm_bindgen(method, getter)]
-    pub fn head(this: &Exchange) -> Promise;
+    pub fn head(this: &Exchange) -> Job;
 
     #[wasm_bindgen(extends = Source)]
     pub type Child;
     #[wasm_bindgen(method)]
     pub fn write(this: &Child, text: &str);
+    /// Closes it, and resolves when the process is gone.
+    #[wasm_bindgen(method, js_name = close)]
+    pub fn stop(this: &Child) -> Job;
 
     pub fn timer(ms: f64) -> Job;
     #[wasm_bindgen(js_name = fillRandom)]
     pub fn fill_random(bytes: &mut [u8]);
     #[wasm_bindgen(js_name = generateKey)]
-    pub fn generate_key() -> Promise;
+    pub fn generate_key() -> Job;
     #[wasm_bindgen(js_name = signJwt)]
-    pub fn sign_jwt(key: &str, header: &str, claims: &str) -> Promise;
+    pub fn sign_jwt(key: &str, header: &str, claims: &str) -> Job;
     #[wasm_bindgen(js_name = parseUrl)]
     pub fn parse_url(url: &str, base: Option<&str>) -> Option<String>;
     pub fn validate(schema: &str, value: &str, trusted: bool) -> Option<String>;
     #[wasm_bindgen(js_name = describeError)]
     fn describe_error(thrown: &JsValue, code: &str) -> String;
-
-    #[wasm_bindgen(js_name = storeGet)]
-    pub fn store_get(store: &JsValue, key: &str) -> Promise;
-    #[wasm_bindgen(js_name = storeList)]
-    pub fn store_list(store: &JsValue, prefix: &str, after: Option<&str>, limit: Option<u32>) -> Promise;
-    #[wasm_bindgen(js_name = storeCommit)]
-    pub fn store_commit(store: &JsValue, expect: &Array, put: &Array, delete: &Array) -> Promise;
-}
-
-impl Job {
-    /// Cancels the job if dropped, even before the first poll.
-    pub fn finished(self) -> impl Future<Output = Result<JsValue, JsValue>> {
-        let promise = self.promise();
-        let cancel = OnDrop::new(move || self.cancel());
-        async move {
-            let outcome = JsFuture::from(promise).await;
-            cancel.disarm();
-            outcome
-        }
-    }
-}
-
-/// JSON that the platform code wrote.
-pub fn json_of(value: &JsValue) -> Json {
-    value.as_string().map_or_else(Json::null, Json::trusted)
 }
 
 /// A `WaypostError` keeps its code; any other exception gets `code`.

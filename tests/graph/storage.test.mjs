@@ -62,3 +62,29 @@ test("a thread stored in format 1 opens, and is finished with nothing repeated",
   assert.deepEqual([status, final.log], ["done", ["start", "edit", "stepped", 'write {"n":1}', "yes", "it ran"]]);
   assert.equal(server.count("tools/call"), 0);
 });
+
+test("one more turn reads no log, unless another process has changed the thread", async () => {
+  const disk = memoryStore();
+  let lists = 0;
+  const open = () => {
+    const store = { ...disk, list: (...args) => ++lists && disk.list(...args) };
+    return new StateGraph({ log: "append" })
+      .addNode("count", ({ log }) => ({ log: [log.length] }))
+      .addEdge(START, "count")
+      .compile({ store });
+  };
+  const [here, there] = [open(), open()];
+  const turn = async (graph) => [(await graph.invoke({}, on)).state.log.join(""), lists];
+  assert.deepEqual(
+    [await turn(here), await turn(here), await turn(there), await turn(here), await turn(here)],
+    [
+      ["0", 0],
+      ["01", 0],
+      ["012", 1],
+      ["0123", 2],
+      ["01234", 2],
+    ],
+  );
+  await there.deleteThread(on);
+  assert.equal((await turn(here))[0], "0");
+});

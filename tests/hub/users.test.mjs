@@ -34,7 +34,9 @@ inBothEras((version) =>
       );
       assert.equal(new Set(seen).size, version === "2026-07-28" ? 1 : 3);
     }
-    assert.equal(server.count("tools/list"), 4);
+    // An older server is also asked once before it is known to be one.
+    const lists = server.seen.filter((x) => x.method === "tools/list" && x.headers["mcp-protocol-version"] === version);
+    assert.equal(lists.length, 4);
   }),
 );
 
@@ -42,10 +44,7 @@ test("a public catalog is fetched once for all users", async (t) => {
   const on = (x) => x.method === "tools/list" && x.result({ tools: TOOLS, ttlMs: 60_000, cacheScope: "public" });
   const server = await fakeServer(t, { on });
   await (await hubFor(t, server.url)).as("u").call("s__read");
-  assert.deepEqual(
-    server.seen.map(({ method }) => method),
-    ["server/discover", "tools/list", "tools/call"],
-  );
+  assert.deepEqual(server.seen.map(({ method }) => method).sort(), ["server/discover", "tools/call", "tools/list"]);
 });
 
 test("idle users past the limit lose their sessions, and a closed view leaves the hub open", async (t) => {

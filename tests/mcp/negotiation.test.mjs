@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { failure, hubFor, textOf } from "../support/common.mjs";
+import { failure, hubFor, namesOf, textOf, until } from "../support/common.mjs";
 import { fakeServer } from "../support/fake-server.mjs";
 
 const PROBE_REPLIES = {
@@ -13,6 +13,32 @@ const PROBE_REPLIES = {
   "a reset": (x) => x.request.socket.destroy(),
 };
 
+/** It is sent beside the probe, and may arrive at any time or be cancelled. */
+const isListedAhead = (x) => x.headers["mcp-method"] === "tools/list";
+
+test("the tools are asked for beside server/discover, and only once", async (t) => {
+  const on = async (x, { count }) => x.method === "server/discover" && void (await until(() => count("tools/list")));
+  const server = await fakeServer(t, { on });
+  const hub = await hubFor(t, server.url);
+  assert.deepEqual(
+    [hub.status().s.tools, server.seen.length, new Set(server.seen.map(({ id }) => id)).size],
+    [2, 2, 2],
+  );
+});
+
+test("a list that was sent ahead counts as a try, and is dropped if the server is older or has no tools", async (t) => {
+  const busy = await fakeServer(t, {
+    on: (x) => x.method === "tools/list" && x.http(503, "busy", { "retry-after": "0" }),
+  });
+  assert.deepEqual([(await hubFor(t, busy.url)).status().s.state, busy.count("tools/list")], ["down", 3]);
+  const on = (x) => isListedAhead(x) && x.result({ tools: [{ name: "unasked" }] });
+  assert.deepEqual(await namesOf(await hubFor(t, (await fakeServer(t, { on, version: "2025-11-25" })).url)), [
+    "s__read",
+    "s__write",
+  ]);
+  assert.deepEqual(await namesOf(await hubFor(t, (await fakeServer(t, { on, capabilities: {} })).url)), []);
+});
+
 for (const [name, reply] of Object.entries(PROBE_REPLIES)) {
   test(`a modern request answered by ${name} leads to the handshake`, async (t) => {
     const server = await fakeServer(t, {
@@ -21,7 +47,7 @@ for (const [name, reply] of Object.entries(PROBE_REPLIES)) {
     });
     assert.equal(textOf(await (await hubFor(t, server.url)).call("s__read")), "read {}");
     assert.deepEqual(
-      server.seen.map(({ method }) => method),
+      server.seen.filter((x) => !isListedAhead(x)).map(({ method }) => method),
       ["server/discover", "initialize", "notifications/initialized", "tools/list", "tools/call"],
     );
   });
@@ -90,7 +116,8 @@ test("a redirect within the origin keeps the headers, and is taken once", async 
   const server = await fakeServer(t, { on });
   await (await hubFor(t, { url: server.url, headers: { "X-Key": "secret" } })).call("s__write");
   assert.deepEqual(
-    server.seen.map(({ request, headers }) => `${request.url} ${headers["x-key"]}`),
-    ["/mcp secret", ...Array(3).fill("/mcp/ secret")],
+    server.seen.map(({ request, headers }) => `${request.url} ${headers["x-key"]}`).sort(),
+    // The two requests that open are under way before either has been redirected.
+    [...Array(2).fill("/mcp secret"), ...Array(3).fill("/mcp/ secret")],
   );
 });

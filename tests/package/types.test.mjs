@@ -12,10 +12,9 @@ test("the state is typed from its declaration", () => {
   assert.equal(status, 0, String(stdout));
 });
 
-test("the core, the types and the docs have the same error codes", () => {
+test("the core and the docs have the same error codes", () => {
   const codesIn = (path, pattern) => readFileSync(file(path), "utf8").match(pattern).sort();
   const codes = codesIn("src/error.rs", /(?<=^ {4}[A-Z]\w+ ")\w+/gm);
-  assert.deepEqual(codesIn("js/error.ts", /(?<=^ {2}\| ")\w+/gm), codes);
   assert.deepEqual(codesIn("docs/errors.md", /(?<=^\| `)\w+/gm), codes);
 });
 

@@ -60,6 +60,13 @@ for (const [runtime, start] of Object.entries(RUNTIMES)) {
       });
     }
 
+    await t.test("a large result, with characters of every width, arrives whole", async (t) => {
+      const said = Array.from({ length: 60_000 }, (_, index) => `${index} é天🦀"\n`).join("");
+      const server = await fakeServer(t, { on: (x) => x.tool && x.result(text(x.params.arguments.said)) });
+      const { result } = await run("call", { config: one({ url: server.url }), tool: "s__read", args: { said } });
+      assert.ok(textOf(result) === said);
+    });
+
     await t.test("a bad URL, a dead server and an unknown tool are each named", async (t) => {
       const bad = await run("call", { config: one({ url: "example.com/mcp" }) });
       assert.deepEqual(

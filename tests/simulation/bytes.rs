@@ -8,7 +8,7 @@ use waypost::{
     graph::{Run, RunOptions, Start},
     host::{Host, Request, Store},
     hub::Direct,
-    json::Json,
+    json::{Fields, Json},
     mcp::CallOptions,
     object,
 };
@@ -87,10 +87,10 @@ const ODD_VALUES: &[&str] =
 
 /// Puts an odd value in the place of one that lies somewhere inside `value`.
 fn with_odd_value(value: &Json, random: &mut Rng) -> Json {
-    let (mut fields, mut items) = (value.fields(), value.items().unwrap_or_default());
-    if let Some((_, member)) = random.choice(fields.0.iter_mut()).filter(|_| random.u8(..8) > 0) {
+    let (mut fields, mut items) = (value.fields().entries(), value.items().unwrap_or_default());
+    if let Some((_, member)) = random.choice(&mut fields).filter(|_| random.u8(..8) > 0) {
         *member = with_odd_value(member, random);
-        fields.without(&[]).end()
+        fields.into_iter().collect::<Fields>().without(&[]).end()
     } else if let Some(item) = random.choice(&mut items) {
         *item = with_odd_value(item, random);
         Json::of(&items)

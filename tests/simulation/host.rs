@@ -127,10 +127,10 @@ impl Sim {
         self.hub_with(config, disk, false)
     }
 
-    /// With `is_lasting`, catalogs are kept on `disk`.
-    pub fn hub_with(&self, config: &str, disk: Disk, is_lasting: bool) -> Rc<Hub> {
+    /// With `keeps_catalogs`, catalogs are kept on `disk`.
+    pub fn hub_with(&self, config: &str, disk: Disk, keeps_catalogs: bool) -> Rc<Hub> {
         let store = Rc::new(SimStore(self.clone(), disk));
-        let account = Account { store, user: String::new(), is_lasting, redirect_url: None, assertion: None };
+        let account = Account { store, user: String::new(), keeps_catalogs, redirect_url: None, assertion: None };
         let host: Rc<dyn Host> = Rc::new(self.clone());
         let config = Config::read(&setting(config), Variables::new(|_| None), &host).unwrap();
         let sim = self.clone();
@@ -158,8 +158,8 @@ pub fn setting(text: &str) -> Setting {
 }
 
 impl Http for Sim {
-    fn fetch(&self, request: Request) -> Work<'static, Response> {
-        let sim = self.clone();
+    fn fetch(&self, request: &Request) -> Work<'static, Response> {
+        let (sim, request) = (self.clone(), request.clone());
         let lost = || error!(ConnectionLost, "the connection was reset").delivery(Delivery::Unknown).transient();
         Box::pin(async move {
             sim.boundary().await.then_some(()).ok_or_else(lost)?;

@@ -180,7 +180,10 @@ fn health_checks_see_a_server_fall_and_rise_with_no_call() {
     Fleet::run(&one(r#""health": { "intervalMs": 1000 }, "warmup": { "tool": "read" }"#), async |fleet, hub| {
         hub.connect().await.unwrap();
         fleet.wait(100).await;
-        assert_eq!(fleet.asked(), ["db server/discover", "db tools/list", "db read"]);
+        let mut asked = fleet.asked();
+        // These two go side by side.
+        asked[..2].sort();
+        assert_eq!(asked, ["db server/discover", "db tools/list", "db read"]);
         fleet.set("db", Mood::Failing(502));
         fleet.wait(20_000).await;
         fleet.set("db", Mood::Well);

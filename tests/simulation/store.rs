@@ -30,6 +30,11 @@ impl SimStore {
 }
 
 impl Store for SimStore {
+    /// All processes on one disk share what is remembered of its threads, which tries that harder than life does.
+    fn id(&self) -> Option<usize> {
+        Some(self.1.as_ptr() as usize)
+    }
+
     fn get(&self, key: &str) -> Work<'static, Option<String>> {
         let key = key.to_owned();
         self.access(move |disk| disk.get(&key).cloned())

@@ -8,7 +8,6 @@ import {
   indexedDbStore,
   START,
   StateGraph,
-  type Store,
   type WaypostError,
 } from "waypost";
 import { fromJson } from "../lib/json.ts";
@@ -20,13 +19,7 @@ import { token } from "./settings.ts";
 /** How long a thread stays held after a reload has cut its run off. */
 const LEASE_MS = 5000;
 
-const database = indexedDbStore("waypost-console");
-
-/** With no stored catalog, every connection asks the server, so the console shows what is true now. */
-const store: Store = {
-  ...database,
-  list: async (prefix, page) => (prefix.startsWith("user//catalog/") ? [] : database.list(prefix, page)),
-};
+const store = indexedDbStore("waypost-console");
 
 export async function openInPage(text: string, env: object, onEvent: (event: HubEvent) => void): Promise<Backend> {
   const config = fromJson(text) as Config;
@@ -34,6 +27,8 @@ export async function openInPage(text: string, env: object, onEvent: (event: Hub
   const hub = await connect(config?.wireLog === undefined ? withValue(text, ["wireLog"], true) : text, {
     env,
     store,
+    // The console shows what is true now.
+    storeCatalogs: false,
     onEvent,
     onElicit: ask,
     redirectUrl: new URL("oauth/callback", location.href),

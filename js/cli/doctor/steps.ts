@@ -37,19 +37,16 @@ export class Stopwatch {
     this.#sentCredential ||= isSigned;
     this.#wasRefused = wire?.status === 401;
     if (wire?.direction === "in" && this.#step === "reach") this.#step = "negotiate";
-    if (wire?.direction === "out" && (wire.message as { method?: string })?.method === "tools/list")
-      this.#step = "list";
+    // The first `tools/list` goes beside `server/discover`, so it does not mark the end of negotiating.
+    const { method, result } = (wire?.message ?? {}) as { method?: string; result?: { supportedVersions?: unknown } };
+    if (result?.supportedVersions || method === "notifications/initialized") this.#step = "list";
   }
 
   /** `error` is why the server is not ready. */
   steps({ transport, protocolVersion, serverInfo, tools }: ServerStatus, error: ErrorData | undefined): Step[] {
-    const failed = error && (exitCodeOf(error) === EXIT.login ? "login" : this.#step);
-    const passed = {
-      reach: this.#step !== "reach",
-      negotiate: !error || this.#step === "list",
-      login: !error || this.#step === "list",
-      list: !error,
-    };
+    const [reach, negotiate] = [this.#step !== "reach", protocolVersion !== undefined];
+    const passed = { reach, negotiate, login: negotiate, list: !error };
+    const failed = error && (exitCodeOf(error) === EXIT.login ? "login" : ORDER.find((name) => !passed[name]));
     const software = serverInfo ? `, ${serverInfo.name} ${serverInfo.version ?? ""}` : "";
     const details = {
       reach: "it answers",

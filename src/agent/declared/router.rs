@@ -50,7 +50,7 @@ impl Declaration<'_> {
         setting.get("exists").bool()?;
         setting.get("above").number()?;
         setting.get("below").number()?;
-        if whole.fields().0.len() < 2 {
+        if whole.fields().len() < 2 {
             return Err(setting.mistake(&format!("needs one of: {}", TESTS.replace(' ', ", "))));
         }
         Ok(Condition(whole))
@@ -74,7 +74,7 @@ impl Condition {
         let is_among =
             |list: &Json, item: &Json| list.items().is_some_and(|list| list.iter().any(|each| is_same(each, item)));
         let order = |bound: &Json| value.number()?.partial_cmp(&bound.number()?);
-        tests.0.iter().all(|(test, given)| match &**test {
+        tests.entries().iter().all(|(test, given)| match &**test {
             "equals" => is_same(&value, given),
             "notEquals" => !is_same(&value, given),
             "in" => is_among(given, &value),

@@ -49,7 +49,7 @@ pub fn search_offers(entries: &[Rc<Entry>]) -> [Json; 2] {
 /// Turns a call of [`CALL`] into the call that it holds.
 pub fn unwrap(call: &mut ToolCall) -> Result<()> {
     let fields = call.arguments.fields();
-    if let Some((stray, _)) = fields.0.iter().find(|(key, _)| key != "name" && key != "arguments") {
+    if let Some((stray, _)) = fields.entries().iter().find(|(key, _)| key != "name" && key != "arguments") {
         return Err(error!(InvalidArguments, "{} belongs inside \"arguments\"", Json::of(stray)));
     }
     call.name = fields.string("name").ok_or_else(|| error!(InvalidArguments, "{CALL} needs the tool's \"name\""))?;

@@ -46,7 +46,7 @@ pub async fn run(keeper: &Rc<Keeper>, order: &Order, body: &str) -> Result<Respo
 }
 
 fn read_start(body: &Setting, threads: &Threads, thread: Option<Json>) -> Result<Start> {
-    let (entries, mut answers) = (body.get("resume").list()?, Fields::default());
+    let (entries, mut answers) = (body.get("resume").list()?, Object::new());
     let open = thread.as_ref().map(|thread| thread.fields().items("interrupts")).unwrap_or_default();
     for entry in &entries {
         let id = entry.get("interruptId").text()?;
@@ -55,7 +55,7 @@ fn read_start(body: &Setting, threads: &Threads, thread: Option<Json>) -> Result
         let refusal = object! { "approved": false, "action": if is_elicitation { "cancel" } else { "fail" } };
         let is_cancelled = entry.get("status").text()? == "cancelled";
         let payload = entry.get("payload").json().unwrap_or_else(|| Object::new().end());
-        answers.0.push((id, if is_cancelled { refusal.end() } else { payload }));
+        answers.set(&id, &if is_cancelled { refusal.end() } else { payload });
     }
     if !threads.graph.takes_messages() && entries.is_empty() {
         return Ok(Start::Input { input: body.get("state").json().unwrap_or_else(Json::null), discard_pending: false });
@@ -70,7 +70,7 @@ fn read_start(body: &Setting, threads: &Threads, thread: Option<Json>) -> Result
         };
         given.drain(..given.iter().rposition(|message| !is_new(message)).map_or(0, |place| place + 1));
         if !entries.is_empty() || given.is_empty() {
-            return Ok(Start::Resume(answers));
+            return Ok(Start::Resume(answers.fields()));
         }
     }
     Ok(Start::Input {

@@ -123,7 +123,7 @@ impl Keeper {
         if self.live().is_some() {
             return Err(error!(ThreadBusy, "the thread \"{}\" is in use by another run", order.thread));
         }
-        let owner = object! { "user": order.user.id, "thread": order.thread }.end().fields();
+        let owner = object! { "user": order.user.id, "thread": order.thread }.fields();
         let more = object! {
             "unsettled": true, "runs": order.action == super::Action::Run || order.action == super::Action::AgUi,
             "traceparent": order.details.get("traceparent"), "expiresAt": self.note().await?.and_then(|note| note.get("expiresAt")),
@@ -211,7 +211,7 @@ impl Keeper {
         let had_lease = release(&self.store(), &id).await?;
         let is_due =
             note.flag("runs") && (had_lease || note.has("recoveries")) && goes_on && recoveries <= MAX_RECOVERIES;
-        let about = stored_thread(&self.store(), &id).await?.unwrap_or_default().end().fields();
+        let about = stored_thread(&self.store(), &id).await?.unwrap_or_default().fields();
         let Some(graph) = about.string("graph").filter(|_| is_due && about.is("status", "crashed")) else {
             return self.settle(true).await;
         };

@@ -60,7 +60,7 @@ impl Order {
             "events": http::query(request, "events"), "graph": http::query(request, "graph"), "keep": keep,
             "before": http::query_count(request, "before")?, "limit": http::query_count(request, "limit")?,
         };
-        Ok(Self { action, user: user.clone(), thread: thread.into(), details: details.end().fields() })
+        Ok(Self { action, user: user.clone(), thread: thread.into(), details: details.fields() })
     }
 
     pub async fn send(self, body: String) -> Result<Response> {

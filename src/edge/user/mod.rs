@@ -61,7 +61,8 @@ impl WaypostUser {
             let entries = self.store.list(&prefix, operation.string("after").as_deref(), limit).await?;
             return Ok(object_of(&entries).end());
         }
-        let expect = operation.fields("expect").0.into_iter().map(|(key, value)| (key, value.string())).collect();
+        let expect =
+            operation.fields("expect").entries().into_iter().map(|(key, value)| (key, value.string())).collect();
         let change = Change { expect, put: entries_of(operation.fields("put")), delete: operation.strings("delete") };
         Ok(Json::of(&self.store.commit(change).await?))
     }
@@ -106,5 +107,5 @@ fn object_of(entries: &[(String, String)]) -> Object {
 }
 
 fn entries_of(fields: Fields) -> Vec<(String, String)> {
-    fields.0.into_iter().map(|(key, value)| (key, value.plain())).collect()
+    fields.entries().into_iter().map(|(key, value)| (key, value.plain())).collect()
 }

@@ -11,6 +11,7 @@ use crate::{
 };
 
 const LOG_LEVELS: [&str; 8] = ["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"];
+typescript!(LogLevel, LOG_LEVELS);
 const TRANSPORTS: [(&str, &str); 7] = [
     ("http", "http"),
     ("streamable-http", "http"),
@@ -39,7 +40,7 @@ impl Config {
         let binding = server.get("binding");
         let bound = |name: String| {
             let missing =
-                || binding.mistake("names no service binding").hint("Add it under [[services]] in wrangler.toml.");
+                || binding.mistake("names no service binding").hint("Add it to `services` in the wrangler config.");
             self.host.bound(&name, Binding::Service).ok_or_else(missing)
         };
         if binding.is_set() && (oauth.is_set() || switch == Some(true)) {

@@ -80,12 +80,12 @@ impl Server {
             Ok(catalog) => catalog,
             Err(error) => {
                 if kept.has("tools") && !matches!(error.code, Code::LoginRequired | Code::Unauthorized) {
-                    self.take_up(&kept.without(&["stateless"]).end().fields());
+                    self.take_up(&kept.without(&["stateless"]).fields());
                 }
                 return Err(error);
             }
         };
-        let fields = catalog.clone().end().fields();
+        let fields = catalog.clone().fields();
         let ttl_ms = self.spec.catalog_ttl_ms.or(fields.count("ttlMs")).unwrap_or(DEFAULT_TTL_MS);
         let stale_at = self.host.now().saturating_add(ttl_ms);
         self.take_up(&fields);

@@ -29,6 +29,12 @@ enum State {
     Closed,
 }
 
+typescript!(ServerState, {
+    let down = |code| State::Down(Error::new(code, String::new()));
+    [State::Connecting, State::Ready, down(Code::LoginRequired), down(Code::Unreachable), State::Closed]
+        .map(|state| state.name())
+});
+
 impl State {
     fn name(&self) -> &'static str {
         match self {

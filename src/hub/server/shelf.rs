@@ -31,7 +31,7 @@ impl Server {
     }
 
     async fn stored_text(&self) -> String {
-        if !self.account.is_lasting {
+        if !self.account.keeps_catalogs {
             return String::new();
         }
         let segments = self.account.store.list(&self.shelf(), None, None).await;
@@ -41,7 +41,7 @@ impl Server {
     }
 
     pub(super) async fn keep_catalog(&self, catalog: Object, is_public: bool) {
-        if is_public || self.account.is_lasting {
+        if is_public || self.account.keeps_catalogs {
             let catalog = object! { "version": FORMAT_VERSION }.and(&catalog).end();
             if is_public {
                 self.spec.public_catalog.replace(Some(catalog.clone()));
@@ -56,7 +56,7 @@ impl Server {
     }
 
     async fn store_text(&self, text: &str) {
-        if self.account.is_lasting {
+        if self.account.keeps_catalogs {
             let (mut change, shelf) = (Change::default(), self.shelf());
             let segments = change.put_segments(&shelf, 0, text);
             for left_over in segments..self.stored_segments.replace(segments) {

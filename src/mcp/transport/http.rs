@@ -5,7 +5,7 @@ use std::{cell::RefCell, rc::Rc};
 use crate::{
     auth::Attempt,
     error::{Code, Delivery, Error, Result, excerpt},
-    host::{Headers, Mode, Reading, Request, Response, Url, timeout},
+    host::{Headers, Mode, Reading, Request, Response, Url},
     mcp::{
         context::Context,
         rpc::{self, Incoming},
@@ -14,7 +14,6 @@ use crate::{
 
 const MAX_REDIRECTS: usize = 5;
 const MAX_ERROR_BYTES: usize = 64 << 10;
-const ERROR_BODY_MS: u64 = 1000;
 
 pub struct HttpEndpoint {
     context: Rc<Context>,
@@ -67,6 +66,7 @@ impl HttpEndpoint {
     ) -> Result<Response> {
         let context = &self.context;
         let (mut url, mut redirects, mut attempt) = (self.url(), 0, Attempt::default());
+        let mut request = Request { method, url: String::new(), headers: Headers::new(), body, mode: Mode::Manual };
         while redirects <= MAX_REDIRECTS {
             let is_home = context.options.endpoint.url().is_some_and(|home| home.origin == url.origin);
             let mut headers = own.clone();
@@ -82,14 +82,14 @@ impl HttpEndpoint {
             }
             let may_follow_unseen = private.is_empty() && !self.has_session() && repeatable;
             headers.extend(private);
-            let request =
-                |mode| Request { method, url: url.href.clone(), headers: headers.clone(), body: body.clone(), mode };
-            context.log_headers("out", object! { "method": method }, &headers);
-            let mut response = context.fetch(request(Mode::Manual)).await?;
-            context.log_headers("in", object! { "status": response.status }, &response.headers);
+            context.log_headers("out", &|| object! { "method": method }, &headers);
+            (request.url, request.headers, request.mode) = (url.href.clone(), headers, Mode::Manual);
+            let mut response = context.fetch(&request).await?;
+            context.log_headers("in", &|| object! { "status": response.status }, &response.headers);
             if response.status == 0 {
                 may_follow_unseen.then_some(()).ok_or_else(unseen_redirect)?;
-                response = context.fetch(request(Mode::Follow)).await?;
+                request.mode = Mode::Follow;
+                response = context.fetch(&request).await?;
                 url = context.host.parse_url(&response.url, None).unwrap_or(url);
             } else if let Some(next) = self.redirect_target(&response, &url, repeatable)? {
                 (url, redirects) = (next, redirects + 1);
@@ -130,9 +130,9 @@ impl HttpEndpoint {
     async fn refusal(&self, response: Response, url: &Url) -> Error {
         let host = &self.context.host;
         let (status, retry_after) = (response.status, response.retry_after(&**host));
-        let body = timeout(&**host, ERROR_BODY_MS, Reading::new(host, response.body, MAX_ERROR_BYTES).text()).await;
+        let body = Reading::new(host, response.body, MAX_ERROR_BYTES).short_text().await;
         // Secrets are hidden before the text is cut short, which could leave half of one.
-        let body = self.context.options.secrets.hide(&body.and_then(Result::ok).unwrap_or_default());
+        let body = self.context.options.secrets.hide(&body);
         self.context.log_message("in", &body);
         let detail = if body.trim_start().starts_with('<') { "an HTML page".into() } else { excerpt(&body) };
         let mut error = match rpc::parse(body).ok().and_then(|mut messages| messages.pop()) {

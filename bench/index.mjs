@@ -29,12 +29,12 @@ function readArguments(args) {
   const { values, positionals } = parseArgs({
     args,
     allowPositionals: true,
-    options: { rounds: { type: "string", default: "9" } },
+    options: { rounds: { type: "string", default: "25" } },
   });
   const kinds = [PARTS, Object.keys(RUNTIMES), CONTENDERS];
   const unknown = positionals.find((word) => !kinds.flat().includes(word));
   if (unknown) throw new Failure(`"${unknown}" is none of: ${kinds.flat().join(", ")}.`);
-  if (!/^[1-9]$/.test(values.rounds)) throw new Failure("--rounds takes 1 to 9.");
+  if (!/^[1-4]?\d$/.test(values.rounds) || values.rounds < 1) throw new Failure("--rounds takes 1 to 49.");
   const [parts, runtimes, names] = kinds.map((all) => {
     const chosen = all.filter((word) => positionals.includes(word));
     return chosen.length > 0 ? chosen : all;
@@ -58,10 +58,12 @@ async function startersIn(runtime, folders) {
 
 function cellsOf({ title, unit = "ms", scale = 1, isAboveFloor, against }, names, samples) {
   const medians = Object.fromEntries(Object.entries(samples).map(([name, each]) => [name, median(each)]));
-  const base = isAboveFloor ? medians.raw : 0;
-  const ratios = against
-    .map(([name, of]) => [name, (medians.waypost - base) / (of(medians) - base)])
-    .filter(([, ratio]) => ratio > 0);
+  const above = (name, round) => samples[name][round] - (isAboveFloor ? (medians.raw ?? 0) : 0);
+  // Round by round, since neighbouring samples saw the same machine.
+  const ratioTo = (other) => median(samples[other].map((_, round) => above("waypost", round) / above(other, round)));
+  const ratios = against.flatMap(([name, choose]) =>
+    samples[choose(medians)] ? [[name, ratioTo(choose(medians))]] : [],
+  );
   const cell = (name) => samples[name] && withSpread(samples[name].map((sample) => sample * scale));
   return [
     unit ? `${title}, ${unit}` : title,

@@ -3,9 +3,9 @@
 
 import { startServers } from "./servers.mjs";
 
-const BATCH_MS = 300;
-const WARM_UP_BATCHES = 6;
-const TIMED_TURNS = 10;
+/** Short, since a shared machine changes its pace from one second to the next. */
+const BATCH_MS = 100;
+const WARM_UP_BATCHES = 15;
 
 export async function withHost(start, use) {
   const host = await start();
@@ -50,8 +50,7 @@ export async function cold(starts, rounds) {
   const first = (start) => withHost(start, async (host) => (await host.work({ job: "first", servers })).totalMs);
   // This fills the page cache and warms the servers.
   await inTurns(starts, 1, first);
-  // These vary most, and cost least.
-  return inTurns(starts, rounds * 3, first).finally(close);
+  return inTurns(starts, rounds, first).finally(close);
 }
 
 /** Serial requests to the first result. With `keepsCatalog`, those of a second client on the first one's store. */
@@ -70,7 +69,7 @@ export async function chat(starts, rounds, messages) {
   const hosts = {};
   const grow = (name, messages, afresh) =>
     hosts[name].work({ job: "chat", messages, afresh, deltas: name === "deltas" });
-  let length = messages - rounds * TIMED_TURNS;
+  let length = messages - rounds;
   for (const [name, start] of Object.entries(starts)) {
     hosts[name] = await start();
     // So that a short thread is timed on code as warm as a long one's.
@@ -78,8 +77,8 @@ export async function chat(starts, rounds, messages) {
     await grow(name, length, true);
   }
   const samples = await inTurns(hosts, rounds, async (_, name) => {
-    if (name === Object.keys(hosts)[0]) length += TIMED_TURNS * 2;
-    return (await grow(name, length)).ms / TIMED_TURNS;
+    if (name === Object.keys(hosts)[0]) length += 2;
+    return (await grow(name, length)).ms;
   });
   for (const host of Object.values(hosts)) host.stop();
   return samples;

@@ -1,11 +1,14 @@
 // The table's rows. `measure` takes a runtime's `clients` and `engines`, and `against` says what Waypost is held to:
-// a name, and a function from the medians to that figure.
+// a name, and a function that picks that contender, given the medians.
 
 import { chat, cold, trips, warm } from "./measure.mjs";
 
-const bestPeer = ["best peer", ({ raw, waypost, ...peers }) => Math.min(...Object.values(peers))];
-const floor = ["floor", ({ raw }) => raw];
-const langGraph = ["LangGraph", ({ langgraph }) => langgraph];
+const bestPeer = [
+  "best peer",
+  ({ raw, waypost, ...peers }) => Object.keys(peers).sort((a, b) => peers[a] - peers[b])[0],
+];
+const floor = ["floor", () => "raw"];
+const langGraph = ["LangGraph", () => "langgraph"];
 
 const onClients =
   (request) =>
@@ -99,6 +102,6 @@ export const ROWS = [
     id: "thread",
     title: `A turn at ${messages.toLocaleString("en")} messages`,
     measure: onThread(messages),
-    against: [["deltas", ({ deltas }) => deltas]],
+    against: [["deltas", () => "deltas"]],
   })),
 ];

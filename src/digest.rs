@@ -13,13 +13,12 @@ pub fn digest(parts: &[&str], bytes: usize) -> String {
 }
 
 pub fn hex(bytes: &[u8]) -> String {
-    let mut text = String::with_capacity(bytes.len() * 2);
-    for byte in bytes {
-        for digit in [byte / 16, byte % 16] {
-            text.push(b"0123456789abcdef"[usize::from(digit)].into());
-        }
+    let mut digits = vec![0; bytes.len() * 2];
+    let written = digits.as_mut_slice();
+    for at in 0..written.len() {
+        written[at] = b"0123456789abcdef"[usize::from(bytes[at / 2] >> (4 - at % 2 * 4) & 15)];
     }
-    text
+    String::from_utf8(digits).unwrap_or_default()
 }
 
 pub fn sha256(text: &str) -> [u8; 32] {

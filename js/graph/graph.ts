@@ -180,7 +180,8 @@ export class Graph<State, Input = Partial<State>, Update = Input, Summary = unkn
       for (;;) {
         const events = parse<RunEvent<State, Summary>[]>(await run.events());
         if (events.length === 0) break;
-        yield* events;
+        // `yield*` would take several turns of the microtask queue for each.
+        for (const event of events) yield event;
       }
       await finished;
     } finally {

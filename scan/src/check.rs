@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use crate::{Span, strings::next_special};
+use crate::{Notes, Span, strings::next_special};
 
 /// A shorter value is measured again sooner than it is looked up.
-const LONG: usize = 64;
+const LONG: usize = 48;
 /// Without a bound, brackets alone could make the notes many times the size of the text.
 const NOTED_LEVELS: usize = 6;
 
@@ -166,12 +166,15 @@ impl Checker {
     }
 }
 
-/// Gives the value without the space round it, the long values in it, and its depth.
-pub(crate) fn check(text: &str) -> Result<(Span, Vec<Span>, usize), Mistake> {
+/// The span is that of the value without the space round it.
+#[inline(never)]
+pub(crate) fn check(text: &str) -> Result<(Span, Notes), Mistake> {
     let (bytes, mut checker) = (text.as_bytes(), Checker::default());
     let start = after_space(bytes, 0);
     let mistake = match checker.value(bytes, start).map(|end| (end, after_space(bytes, end))) {
-        Ok((end, last)) if last == bytes.len() => return Ok((Span { start, end }, checker.long, checker.depth)),
+        Ok((end, last)) if last == bytes.len() => {
+            return Ok((Span { start, end }, Notes { long: checker.long, depth: checker.depth }));
+        }
         Ok((_, place)) | Err(place) => place,
     };
     Err(Mistake::at(text, mistake))

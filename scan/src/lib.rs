@@ -10,11 +10,11 @@ mod check;
 mod parts;
 mod strings;
 
-use std::rc::Rc;
+use std::{cell::OnceCell, rc::Rc};
 
 pub use check::Mistake;
 pub use parts::Parts;
-pub use strings::{begin_member, quote, string_length, unquote};
+pub use strings::{begin_member, copy_member, quote, separate, string_length, unquote};
 
 #[derive(Clone, Copy)]
 struct Span {
@@ -22,15 +22,30 @@ struct Span {
     end: usize,
 }
 
-struct Buffer {
-    text: String,
-    /// Long values near the top, by their start. Empty unless the text was checked.
+/// What checking a text has shown.
+struct Notes {
+    /// Long values near the top, by their start.
     long: Vec<Span>,
     /// No value in it nests deeper.
     depth: usize,
 }
 
+struct Buffer {
+    text: String,
+    notes: OnceCell<Notes>,
+}
+
 impl Buffer {
+    /// A trusted text is read for them when it is first looked into, unless it is too short for that to pay.
+    #[inline(never)]
+    fn notes(&self) -> &Notes {
+        const SHORT: usize = 200;
+        self.notes.get_or_init(|| {
+            let checked = (self.text.len() > SHORT).then(|| check::check(&self.text).ok()).flatten();
+            checked.map_or(Notes { long: Vec::new(), depth: usize::MAX }, |(_, notes)| notes)
+        })
+    }
+
     fn text(&self, span: Span) -> &str {
         self.text.get(span.start..span.end).unwrap_or_default()
     }
@@ -42,14 +57,14 @@ pub struct Value(Rc<(Rc<Buffer>, Span)>);
 
 impl Value {
     pub fn checked(text: String) -> Result<Self, Mistake> {
-        let (span, long, depth) = check::check(&text)?;
-        Ok(Self::at(Rc::new(Buffer { text, long, depth }), span))
+        let (span, notes) = check::check(&text)?;
+        Ok(Self::at(Rc::new(Buffer { text, notes: notes.into() }), span))
     }
 
     /// For text that a serializer wrote. If it is not JSON after all, its parts make no sense, but nothing panics.
     pub fn trusted(text: String) -> Self {
         let span = Span { start: 0, end: text.len() };
-        Self::at(Rc::new(Buffer { text, long: Vec::new(), depth: usize::MAX }), span)
+        Self::at(Rc::new(Buffer { text, notes: OnceCell::new() }), span)
     }
 
     #[inline(never)]
@@ -68,6 +83,6 @@ impl Value {
 
     pub fn nests_deeper_than(&self, limit: usize) -> bool {
         let bytes = self.text().as_bytes();
-        self.0.0.depth > limit && bytes.len() > limit * 2 && parts::measure(bytes, 0).1 > limit
+        bytes.len() > limit * 2 && self.0.0.notes().depth > limit && parts::measure(bytes, 0).1 > limit
     }
 }

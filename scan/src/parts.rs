@@ -31,7 +31,7 @@ pub struct Parts(Rc<(Rc<Buffer>, Vec<Span>)>);
 impl Parts {
     pub(crate) fn of(buffer: &Rc<Buffer>, container: Span) -> Self {
         let bytes = buffer.text.as_bytes().get(..container.end).unwrap_or_default();
-        let (mut spans, mut start, mut long) = (Vec::with_capacity(16), container.start + 1, &buffer.long[..]);
+        let (mut spans, mut start, mut long) = (Vec::with_capacity(16), container.start + 1, &buffer.notes().long[..]);
         loop {
             while matches!(bytes.get(start), Some(b',' | b':' | ..=b' ')) {
                 start += 1;
@@ -85,6 +85,14 @@ impl Parts {
     /// The place of a member's value. Of duplicates the last counts, as in `JSON.parse`.
     #[inline(never)]
     pub fn find(&self, key: &str) -> Option<usize> {
-        (0..self.count() / 2).rev().find(|member| self.says(member * 2, key)).map(|member| member * 2 + 1)
+        let (bytes, first) = (self.0.0.text.as_bytes(), key.bytes().next().unwrap_or(b'"'));
+        // Most keys are told apart by their first byte.
+        let could_be =
+            |place: usize| bytes.get(self.0.1[place].start + 1).is_some_and(|byte| *byte == first || *byte == b'\\');
+        (0..self.count() / 2)
+            .rev()
+            .map(|member| member * 2)
+            .find(|place| could_be(*place) && self.says(*place, key))
+            .map(|place| place + 1)
     }
 }

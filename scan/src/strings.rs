@@ -107,14 +107,28 @@ pub fn quote(out: &mut String, mut text: &str) {
     }
 }
 
-/// Appends what comes before a member's value, in an object that is being written.
-pub fn begin_member(out: &mut String, key: &str) {
+/// Appends what comes before a member, in an object that is being written.
+#[inline(never)]
+pub fn separate(out: &mut String) {
     // Room for most objects, which would otherwise grow four or five times.
     const FIRST_CAPACITY: usize = 240;
     if out.is_empty() {
         *out = String::with_capacity(FIRST_CAPACITY);
     }
     push(out, if out.is_empty() { '{' } else { ',' });
+}
+
+/// The same, and its key.
+pub fn begin_member(out: &mut String, key: &str) {
+    separate(out);
     quote(out, key);
     push(out, ':');
+}
+
+/// Both the key and the value are JSON already.
+pub fn copy_member(out: &mut String, key: &str, value: &str) {
+    separate(out);
+    append(out, key);
+    push(out, ':');
+    append(out, value);
 }

@@ -16,6 +16,7 @@ use crate::{
     host::Work,
     hub::Entry,
     json::{Fields, Json, Object},
+    model::portable,
 };
 
 const MAX_INSTRUCTIONS_BYTES: usize = 4 << 10;
@@ -94,7 +95,8 @@ impl Agent {
         } else {
             let own = std::mem::take(&mut offers);
             for entry in &entries {
-                match self.models.express(&entry.tool.input_schema) {
+                let schema = entry.portable.get_or_init(|| portable(&entry.tool.input_schema)).clone();
+                match schema.and_then(|schema| self.models.accept(schema)) {
                     Ok(schema) => offers.push(offer(&entry.name, entry.tool.description.as_deref(), &schema)),
                     Err(why) => leave_out(entry, &why),
                 }

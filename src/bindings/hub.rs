@@ -33,7 +33,7 @@ fn listener(function: Function) -> Listener {
 /// `function` takes who asks and the request, and gives a [`Job`].
 pub(super) fn handler(function: Function, code: Code) -> Handler {
     Rc::new(move |asker, params| {
-        let job = function.call2(&JsValue::NULL, &asker.end().text().into(), &params.text().into());
+        let job = function.call2(&JsValue::NULL, &asker.into_text().into(), &params.text().into());
         let answered = job.map(|job| job.unchecked_into::<Job>().finished());
         let failed = move |thrown| caught(thrown, code).within("the app's function failed");
         async move { Ok(json_of(&answered.map_err(failed)?.await.map_err(failed)?)) }.boxed_local()

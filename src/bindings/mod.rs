@@ -15,10 +15,6 @@ use crate::{
     web::{executor::promise, platform::Job},
 };
 
-/// Smaller than the standard allocator.
-#[global_allocator]
-static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
-
 #[wasm_bindgen(raw_module = "../../js/platform/index.ts")]
 extern "C" {
     #[wasm_bindgen(js_name = reviveError)]

@@ -93,7 +93,7 @@ impl CoreContext {
 
     /// The thread's id, and on an `onError` edge the failure.
     pub fn about(&self) -> String {
-        object! { "thread": self.context.thread(), "error": self.context.error() }.end().text().into()
+        object! { "thread": self.context.thread(), "error": self.context.error() }.into_text()
     }
 
     pub fn call(&self, request: String) -> Result<Promise> {

@@ -35,7 +35,7 @@ impl Line {
     pub fn end(self, clock: &dyn Clock) {
         let memory = js_sys::ArrayBuffer::from(wasm_bindgen::memory().unchecked_into::<Memory>().buffer());
         let more = object! { "durationMs": clock.now().saturating_sub(self.began), "wasmBytes": u64::from(memory.byte_length()) };
-        console::log_1(&self.members.and(&more).end().text().into());
+        console::log_1(&self.members.and(&more).into_text().into());
     }
 }
 

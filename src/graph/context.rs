@@ -1,7 +1,7 @@
 //! What a running node can see and do.
 
 use std::{
-    cell::{Cell, RefCell},
+    cell::{Cell, OnceCell, RefCell},
     rc::Rc,
 };
 
@@ -25,6 +25,7 @@ pub(super) struct Attempt {
     pub at: Address,
     pub path: String,
     pub closed: Signal,
+    names: OnceCell<Object>,
     occurrences: RefCell<Map<u64>>,
     /// The interrupts that have no answer yet.
     pub questions: RefCell<Vec<Json>>,
@@ -42,6 +43,7 @@ impl Context {
             at: at.to_vec(),
             path: path.into(),
             closed: Signal::default(),
+            names: OnceCell::new(),
             occurrences: RefCell::default(),
             questions: RefCell::default(),
             asked_within_step: Cell::default(),
@@ -99,17 +101,22 @@ impl Context {
         Effect::new(self, format!("{identity}.{occurrence}"))
     }
 
+    fn placed(&self, details: &Object) -> Object {
+        let attempt = &self.0;
+        Object::new().and(attempt.names.get_or_init(|| attempt.run.journal.thread().names(&attempt.at))).and(details)
+    }
+
     /// A source of many events awaits [`Context::room`] after each.
     pub fn emit(&self, kind: &str, details: &dyn Fn() -> Object) {
         let run = &self.0.run;
-        run.events.push(&run.journal, kind, &|| run.journal.thread().names(&self.0.at).and(&details()));
+        run.events.push(&run.journal, kind, &|| self.placed(&details()));
     }
 
     /// For sources that cannot wait. If the reader is far behind, the event is dropped and counted.
     pub fn emit_or_drop(&self, kind: &str, details: &dyn Fn() -> Object) {
         let run = &self.0.run;
         if !self.0.closed.is_raised() {
-            run.events.push_or_drop(&run.journal, kind, &|| run.journal.thread().names(&self.0.at).and(&details()));
+            run.events.push_or_drop(&run.journal, kind, &|| self.placed(&details()));
         }
     }
 

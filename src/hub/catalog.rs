@@ -8,7 +8,7 @@ use std::{
 use super::{Approval, names, policy::ToolPolicy, search::Index, spec::Spec};
 use crate::{
     error::{Error, Result, excerpt, quoted},
-    json::Object,
+    json::{Json, Object},
     map::Map,
     mcp::Tool,
     spelling::nearest,
@@ -17,6 +17,8 @@ use crate::{
 pub struct Entry {
     pub name: String,
     pub tool: Tool,
+    /// Its schema as models are given it, or why there can be none, once an agent has worked that out.
+    pub portable: OnceCell<Result<Json, String>>,
     pub(super) spec: Rc<Spec>,
     pub(super) policy: Rc<ToolPolicy>,
     pub(super) is_denied: bool,
@@ -35,6 +37,7 @@ impl Entry {
             name: names::full_name(&spec.policy.prefix, policy.rename.as_ref().unwrap_or(&tool.name)),
             is_denied: !spec.policy.permits(&tool.name),
             is_warned_of: Cell::default(),
+            portable: OnceCell::new(),
             spec: spec.clone(),
             policy,
             tool,

@@ -9,12 +9,12 @@ const MAX_STEM: usize = MAX_LENGTH - HASH_BYTES * 2 - 1;
 /// Depends on nothing but its arguments, so a name is the same whichever other servers are up.
 pub fn full_name(prefix: &str, original: &str) -> String {
     let joined = join(prefix, original);
-    let mut name = clean(&joined);
-    if name != joined || name.len() > MAX_LENGTH {
-        name.truncate(MAX_STEM);
-        name = format!("{name}_{}", digest(&[prefix, original], HASH_BYTES));
+    if joined.len() <= MAX_LENGTH && !needs_lead(&joined) && joined.bytes().all(is_kept) {
+        return joined;
     }
-    name
+    let mut name = clean(&joined);
+    name.truncate(MAX_STEM);
+    format!("{name}_{}", digest(&[prefix, original], HASH_BYTES))
 }
 
 pub fn is_valid_name(name: &str) -> bool {
@@ -29,12 +29,20 @@ pub fn could_own(prefix: &str, name: &str) -> bool {
 }
 
 fn join(prefix: &str, original: &str) -> String {
-    if prefix.is_empty() { original.into() } else { format!("{prefix}__{original}") }
+    if prefix.is_empty() { original.into() } else { [prefix, "__", original].concat() }
+}
+
+fn needs_lead(name: &str) -> bool {
+    matches!(name.as_bytes(), [b'0'..=b'9' | b'-', ..])
+}
+
+fn is_kept(byte: u8) -> bool {
+    matches!(byte, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'-')
 }
 
 fn clean(name: &str) -> String {
-    let start = name.starts_with(|c: char| c.is_ascii_digit() || c == '-').then_some('_');
-    start.into_iter().chain(name.chars().map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' })).collect()
+    let kept = name.chars().map(|char| if char.is_ascii() && is_kept(char as u8) { char } else { '_' });
+    needs_lead(name).then_some('_').into_iter().chain(kept).collect()
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use std::{fmt::Write, rc::Rc};
 
-use waypost_scan::{begin_member, quote};
+use waypost_scan::{begin_member, copy_member, quote, separate};
 
 use super::{Fields, Json};
 
@@ -49,14 +49,14 @@ impl Object {
 
     /// Both are JSON already.
     pub(super) fn set_text(&mut self, key: &str, value: &str) {
-        self.members.extend([if self.members.is_empty() { "{" } else { "," }, key, ":", value]);
+        copy_member(&mut self.members, key, value);
     }
 
     /// Adds all members of `other`.
     #[must_use]
     pub fn and(mut self, other: &Object) -> Self {
         if let Some(members) = other.members.get(1..) {
-            self.members.push(if self.members.is_empty() { '{' } else { ',' });
+            separate(&mut self.members);
             self.members.push_str(members);
         }
         self

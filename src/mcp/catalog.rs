@@ -10,8 +10,8 @@ use crate::{
 };
 
 impl Client {
-    /// Has `tools`, the `session` that listed them, the server's `ttlMs`, and whether anyone may see it: `public`.
-    pub async fn catalog(self: &Rc<Self>) -> Result<Object> {
+    /// The tools, and of them: the `session` that listed them, the server's `ttlMs`, and if anyone may see them, `public`.
+    pub async fn catalog(self: &Rc<Self>) -> Result<(Vec<Json>, Object)> {
         // A list must not come before the stream that tells of its changes, nor before a process has named its era.
         let may_go_ahead = !self.options().listen && self.options().endpoint.url().is_some() && self.is_unopened();
         let _ahead = may_go_ahead.then(|| self.context.ahead.want());
@@ -24,10 +24,11 @@ impl Client {
             context.handlers.headers.is_none() && !context.auth.as_ref().is_some_and(|auth| auth.has_token());
         let is_home = matches!(&session.link.transport,
             Transport::Streamable(endpoint) if Some(&endpoint.url()) == self.options().endpoint.url());
-        Ok(object! {
+        let about = object! {
             "session": self.description(), "stateless": session.is_modern() && is_home, "ttlMs": pages.ttl_ms,
-            "public": pages.is_public && is_anonymous, "tools": pages.items,
-        })
+            "public": pages.is_public && is_anonymous,
+        };
+        Ok((pages.items, about))
     }
 
     /// Changes when the headers or the pinned revision do, since the server may then show other tools.
@@ -41,7 +42,7 @@ impl Client {
     }
 
     /// The usable tools of a catalog. If its server needs no handshake, there will be none before a call.
-    pub fn take_up(&self, catalog: &Fields) -> Vec<Tool> {
+    pub fn take_up(&self, tools: &[Json], catalog: &Fields) -> Vec<Tool> {
         let session = catalog.fields("session");
         if catalog.flag("stateless")
             && !self.has_connected()
@@ -58,6 +59,6 @@ impl Client {
             };
             Tool::parse(item, mirrors_headers).map_err(warn).ok()
         };
-        catalog.items("tools").iter().filter_map(parse).collect()
+        tools.iter().filter_map(parse).collect()
     }
 }

@@ -1,7 +1,7 @@
 //! What outlives a session: the options, the app's handlers, and what the server's notifications change.
 
 use std::{
-    cell::{Cell, RefCell},
+    cell::{Cell, OnceCell, RefCell},
     rc::Rc,
 };
 
@@ -47,6 +47,8 @@ pub struct Context {
     pub tools_revision: Cell<u64>,
     pub closed: Signal,
     pub ahead: Ahead,
+    /// What each 2026 request says of the client: for callers that cannot pause, and for those that can.
+    pub client_meta: [OnceCell<Object>; 2],
     questions: Questions,
 }
 
@@ -83,6 +85,7 @@ impl Context {
             tools_revision: Cell::default(),
             closed: Signal::default(),
             ahead: Ahead::default(),
+            client_meta: Default::default(),
             questions: Questions::default(),
         }
     }

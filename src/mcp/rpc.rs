@@ -76,10 +76,10 @@ pub fn code_of(error: &Error) -> Option<i32> {
 }
 
 pub fn message(id: Option<u64>, method: &str, params: Option<Object>) -> String {
-    object! { "jsonrpc": "2.0", "id": id, "method": method, "params": params }.end().line()
+    object! { "jsonrpc": "2.0", "id": id, "method": method, "params": params }.into_text()
 }
 
 pub fn response(id: &Json, outcome: &Result<Json, (i32, &str)>) -> String {
     let error = outcome.as_ref().err().map(|(code, message)| object! { "code": code, "message": message });
-    object! { "jsonrpc": "2.0", "id": id, "result": outcome.as_ref().ok(), "error": error }.end().line()
+    object! { "jsonrpc": "2.0", "id": id, "result": outcome.as_ref().ok(), "error": error }.into_text()
 }

@@ -125,18 +125,20 @@ impl Session {
         let endless = request.method == "subscriptions/listen";
         let mut meta = object! { "progressToken": (request.progress.is_some() && !endless).then_some(id), "traceparent": request.trace };
         let mut params = request.params.clone();
-        let mut headers = Headers::new();
+        let mut headers = Headers::with_capacity(8);
         // In a page one more header could fail the preflight, and `_meta` says the same.
         if let (Some(trace), None) = (&request.trace, context.host.page_origin()) {
             headers.push(("traceparent".into(), trace.parent().into()));
         }
         if self.is_modern() {
-            meta = meta.and(&object! {
-                "io.modelcontextprotocol/protocolVersion": self.version,
-                "io.modelcontextprotocol/clientInfo": context.options.client_info,
-                "io.modelcontextprotocol/clientCapabilities": input::capabilities(context, true, request.can_pause),
-                "io.modelcontextprotocol/logLevel": context.options.log_level,
-            });
+            meta = meta.and(context.client_meta[usize::from(request.can_pause)].get_or_init(|| {
+                object! {
+                    "io.modelcontextprotocol/protocolVersion": MODERN,
+                    "io.modelcontextprotocol/clientInfo": context.options.client_info,
+                    "io.modelcontextprotocol/clientCapabilities": input::capabilities(context, true, request.can_pause),
+                    "io.modelcontextprotocol/logLevel": context.options.log_level,
+                }
+            }));
             headers.push(("mcp-protocol-version".into(), self.version.into()));
             headers.push(("mcp-method".into(), request.method.into()));
             headers.extend(request.name.as_deref().map(|name| ("mcp-name".into(), headers::encode(name))));

@@ -63,9 +63,8 @@ impl Models {
         Ok(models)
     }
 
-    /// A copy of a tool's schema that all of these models accept, or why there can be none.
-    pub fn express(&self, schema: &Json) -> Result<Json, String> {
-        let portable = super::portable(schema)?;
+    /// A tool's [`portable`](super::portable) schema if all of these models accept it, or else why not.
+    pub fn accept(&self, portable: Json) -> Result<Json, String> {
         let keys = if self.has_strict_keys { portable.fields().fields("properties").entries() } else { Vec::new() };
         match keys.iter().find(|(key, _)| !anthropic::is_key(key)) {
             Some((key, _)) => Err(format!("Anthropic refuses an argument named \"{}\"", excerpt(key))),

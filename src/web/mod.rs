@@ -1,5 +1,6 @@
 //! The host traits on web-standard APIs, for both wasm builds.
 
+mod allocator;
 mod awaited;
 #[cfg(feature = "js")]
 pub mod executor;

@@ -88,3 +88,29 @@ test("one more turn reads no log, unless another process has changed the thread"
   await there.deleteThread(on);
   assert.equal((await turn(here))[0], "0");
 });
+
+test("the memory store lists as a sorted list would, while thousands of keys come and go", async () => {
+  const [store, keys] = [memoryStore(), new Set()];
+  let seed = 1;
+  const random = (below) => {
+    seed = (seed * 48_271) % 2_147_483_647;
+    return seed % below;
+  };
+  for (let round = 0; round < 200; round++) {
+    const put = Array.from({ length: 200 }, () => [`${random(4)}/${random(5000)}`, ""]);
+    for (const [key] of put) keys.add(key);
+    const doomed = random(10) === 0 ? `${random(4)}/` : `${random(4)}/${random(50)}`;
+    const removed = [...keys].filter((key) => key.startsWith(doomed) && keys.delete(key));
+    await store.commit({ put });
+    await store.commit({ delete: removed });
+    const [prefix, after, limit] = [["", "1/", "2/3"][random(3)], `${random(3)}/${random(5000)}`, 1 + random(2000)];
+    const expected = [...keys]
+      .filter((key) => key.startsWith(prefix) && key > after)
+      .sort()
+      .slice(0, limit);
+    assert.deepEqual(
+      (await store.list(prefix, { after, limit })).map(([key]) => key),
+      expected,
+    );
+  }
+});

@@ -20,6 +20,7 @@ use crate::{
     host::Work,
     hub::{Approval, is_valid_name},
     json::{Json, Object},
+    model::portable,
     settings::Setting,
 };
 
@@ -115,8 +116,9 @@ impl Agent {
         let (name, handler) = (setting.get("name").text()?, run.required(supplied.handler(&run)?)?);
         given.entries()?;
         let schema = given.json().unwrap_or_else(|| Object::new().end());
-        let portable =
-            self.models.express(&schema).map_err(|why| setting.mistake(&format!("cannot be used: {why}")))?;
+        let portable = portable(&schema)
+            .and_then(|schema| self.models.accept(schema))
+            .map_err(|why| setting.mistake(&format!("cannot be used: {why}")))?;
         // The app wrote it, so unlike a server's it is destructive only if it says so.
         let (read_only, destructive) = (hints.get("readOnlyHint").flag()?, hints.get("destructiveHint").flag()?);
         let about = self.hub.account.about();

@@ -57,8 +57,8 @@ pub struct Server {
     pub client: Rc<Client>,
     account: Account,
     state: RefCell<State>,
-    /// The server's own text for its tools, to tell whether a new list is any different.
-    listed: RefCell<Option<Json>>,
+    /// The revision and the server's own text for its tools, to tell whether a new list is any different.
+    listed: RefCell<Option<(Option<Json>, Vec<Json>)>>,
     pub entries: RefCell<Vec<Rc<Entry>>>,
     /// Raised when `entries` change, for the hub to build its table again.
     changed: Rc<Cell<bool>>,

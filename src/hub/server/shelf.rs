@@ -40,9 +40,9 @@ impl Server {
         segments.iter().map(|(_, segment)| segment.as_str()).collect()
     }
 
-    pub(super) async fn keep_catalog(&self, catalog: Object, is_public: bool) {
+    pub(super) async fn keep_catalog(&self, catalog: &dyn Fn() -> Object, is_public: bool) {
         if is_public || self.account.keeps_catalogs {
-            let catalog = object! { "version": FORMAT_VERSION }.and(&catalog).end();
+            let catalog = object! { "version": FORMAT_VERSION }.and(&catalog()).end();
             if is_public {
                 self.spec.public_catalog.replace(Some(catalog.clone()));
             }

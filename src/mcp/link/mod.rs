@@ -148,7 +148,7 @@ impl Link {
             }
             Transport::Stdio(process) => {
                 self.context.log_message("out", &body);
-                process.write(&(body + "\n"));
+                process.write(&(Json::trusted(body).line() + "\n"));
             }
         }
         Ok(())

@@ -66,10 +66,12 @@ impl HttpEndpoint {
     ) -> Result<Response> {
         let context = &self.context;
         let (mut url, mut redirects, mut attempt) = (self.url(), 0, Attempt::default());
-        let mut request = Request { method, url: String::new(), headers: Headers::new(), body, mode: Mode::Manual };
+        let own_count = own.len();
+        let mut request = Request { method, url: String::new(), headers: own, body, mode: Mode::Manual };
         while redirects <= MAX_REDIRECTS {
             let is_home = context.options.endpoint.url().is_some_and(|home| home.origin == url.origin);
-            let mut headers = own.clone();
+            let headers = &mut request.headers;
+            headers.truncate(own_count);
             if url.origin == self.url.borrow().origin {
                 headers.extend(self.session_headers.borrow().iter().cloned());
             }
@@ -82,8 +84,8 @@ impl HttpEndpoint {
             }
             let may_follow_unseen = private.is_empty() && !self.has_session() && repeatable;
             headers.extend(private);
-            context.log_headers("out", &|| object! { "method": method }, &headers);
-            (request.url, request.headers, request.mode) = (url.href.clone(), headers, Mode::Manual);
+            context.log_headers("out", &|| object! { "method": method }, headers);
+            (request.url, request.mode) = (url.href.clone(), Mode::Manual);
             let mut response = context.fetch(&request).await?;
             context.log_headers("in", &|| object! { "status": response.status }, &response.headers);
             if response.status == 0 {

@@ -7,6 +7,7 @@ import type { Spans } from "../platform/spans.ts";
 import { abortedBefore } from "../signal.ts";
 import { memoryStore } from "../stores/memory.ts";
 import type { Store } from "../stores/store.ts";
+import { completing } from "./changes.ts";
 import { mermaid, type Outline } from "./outline.ts";
 import type {
   HistoryEntry,
@@ -176,12 +177,16 @@ export class Graph<State, Input = Partial<State>, Update = Input, Summary = unkn
 
   async *#stream(request: object, options: InputOptions & StreamOptions) {
     const { run, finished, release } = await this.#start(request, options);
+    const complete = completing();
     try {
       for (;;) {
         const events = parse<RunEvent<State, Summary>[]>(await run.events());
         if (events.length === 0) break;
         // `yield*` would take several turns of the microtask queue for each.
-        for (const event of events) yield event;
+        for (const event of events) {
+          if (event.type === "values") complete(event as never);
+          yield event;
+        }
       }
       await finished;
     } finally {

@@ -45,28 +45,33 @@ export class Body {
   }
 
   /** The next bytes, which hold until the next read; or `undefined` at the end. */
-  async read(): Promise<Uint8Array | undefined> {
+  async read(fail: (thrown: unknown) => never): Promise<Uint8Array | undefined> {
     if (this.#hasEnded) {
       spare ??= this.#buffer;
       this.#buffer = undefined;
       return;
     }
-    if (this.#borrower) {
-      const view = new Uint8Array(this.#buffer as ArrayBuffer);
-      const [room, filling] = [view.length, this.#isWhole && this.#borrower.readAtLeast?.(view.length, view)];
-      const { done, value } = await (filling || this.#borrower.read(view));
-      const isFull = value?.length === room;
-      this.#hasEnded = done || (Boolean(filling) && !isFull);
-      this.#buffer = isFull && room < MOST_BYTES ? new ArrayBuffer(room * 8) : value?.buffer;
-      return value?.length ? value : undefined;
+    try {
+      if (this.#borrower) return await this.#fill(this.#borrower, new Uint8Array(this.#buffer as ArrayBuffer));
+      const { done, value } = await (this.#reader as ReadableStreamDefaultReader<Uint8Array>).read();
+      this.#hasEnded = done;
+      if (this.#mayLend && value?.length === FIRST_BYTES) {
+        this.#reader?.releaseLock();
+        this.#takeReader(true);
+      }
+      return value;
+    } catch (thrown) {
+      return fail(thrown);
     }
-    const { done, value } = await (this.#reader as ReadableStreamDefaultReader<Uint8Array>).read();
-    this.#hasEnded = done;
-    if (this.#mayLend && value?.length === FIRST_BYTES) {
-      this.#reader?.releaseLock();
-      this.#takeReader(true);
-    }
-    return value;
+  }
+
+  async #fill(borrower: Borrower, view: Uint8Array<ArrayBuffer>): Promise<Uint8Array | undefined> {
+    const [room, filling] = [view.length, this.#isWhole && borrower.readAtLeast?.(view.length, view)];
+    const { done, value } = await (filling || borrower.read(view));
+    const isFull = value?.length === room;
+    this.#hasEnded = done || (Boolean(filling) && !isFull);
+    this.#buffer = isFull && room < MOST_BYTES ? new ArrayBuffer(room * 8) : value?.buffer;
+    return value?.length ? value : undefined;
   }
 
   cancel(): void {

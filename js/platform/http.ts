@@ -50,7 +50,7 @@ class Exchange implements Source {
   }
 
   read() {
-    return job(this.#body?.read().catch(this.#fail) ?? Promise.resolve(undefined), this.close);
+    return job(this.#body?.read(this.#fail) ?? Promise.resolve(undefined), this.close);
   }
 
   close = () => (this.#pending ? this.#abort.abort() : this.#body?.cancel());

@@ -39,7 +39,7 @@ impl Agent {
     pub(super) async fn think(self: Rc<Self>, context: Context) -> Result<Output> {
         let (state, mut private) = (context.state(), Object::new());
         let pin = self.pin(&context, &mut private).await?;
-        let (system, tools) = (pin.string("system"), pin.items("tools").iter().map(Json::fields).collect::<Vec<_>>());
+        let (system, tools) = (pin.string("system"), pin.items("tools"));
         let mut history = History::of(&self, &state);
         let reply = loop {
             while history.is_near_limit(&pin) && history.shorten(&context).await? {}

@@ -140,6 +140,7 @@ impl CoreGraph {
         let options = RunOptions {
             thread: request.get("thread").string()?,
             events,
+            gives_changes: true,
             abort: abort.clone(),
             traceparent: request.get("traceparent").string()?,
         };

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::{
-    Graph, PRIVATE, Threads,
+    Graph, PRIVATE, State, Threads,
     log::{self, Log},
     record::Record,
     run::aborted,
@@ -17,8 +17,12 @@ use crate::{
 /// Takes an event's type, and a way to make the rest of it if it is wanted.
 type Tell<'a> = &'a mut dyn FnMut(&str, &dyn Fn() -> Object);
 
+pub(super) fn whole(state: &State) -> Object {
+    object! { "state": state }
+}
+
 /// Tells of `record`, which is the last that `thread` has taken in.
-pub(super) fn tell_of(thread: &Thread, record: &Record, tell: Tell) {
+pub(super) fn tell_of(thread: &Thread, record: &Record, state: &dyn Fn(&State) -> Object, tell: Tell) {
     let (seq, root) = (thread.length, &thread.root);
     match record {
         Record::Done { at, outcome } => tell("update", &|| {
@@ -32,7 +36,7 @@ pub(super) fn tell_of(thread: &Thread, record: &Record, tell: Tell) {
                 .and(&object! { "seq": seq, "update": update, "error": outcome.error, "step": root.step + 1 })
         }),
         Record::Step { at, .. } if at.is_empty() => {
-            tell("values", &|| object! { "seq": seq, "step": root.step, "state": root.state });
+            tell("values", &|| object! { "seq": seq, "step": root.step }.and(&state(&root.state)));
         }
         Record::Pause { at, interrupts } => {
             for interrupt in interrupts {
@@ -80,7 +84,7 @@ impl Replay {
                     seq().and(&object! { "status": status, "thread": self.id }).and(&self.graph.summary(thread))
                 });
             }
-            record => tell_of(thread, record, &mut tell),
+            record => tell_of(thread, record, &whole, &mut tell),
         }
         Ok(Some(events))
     }

@@ -8,7 +8,7 @@ use std::{
 use futures::future;
 
 use super::{
-    Graph, Start,
+    Graph, Start, State,
     events::Events,
     journal::Journal,
     log::Log,
@@ -29,6 +29,8 @@ pub struct RunOptions {
     pub thread: Option<String>,
     /// The types of event to keep for [`Run::events`]; `None` for all.
     pub events: Option<Vec<String>>,
+    /// `values` events are to hold [changes](State::changes), which spares a long list being read again at each step.
+    pub gives_changes: bool,
     /// Raise it to cancel the work in flight.
     pub abort: Signal,
     /// The trace to go on with.
@@ -50,6 +52,8 @@ pub struct Run {
     log: Log,
     began_after: u64,
     only_edits: bool,
+    gives_changes: bool,
+    has_given_state: Cell<bool>,
 }
 
 impl Run {
@@ -90,6 +94,8 @@ impl Run {
             node_finished: Notify::default(),
             log,
             began_after,
+            gives_changes: options.gives_changes,
+            has_given_state: Cell::default(),
             only_edits: matches!(start, Start::Edit(_)),
         }))
     }
@@ -141,7 +147,11 @@ impl Run {
     /// Appends a record, and tells the reader of it.
     pub(super) fn record(&self, record: Record) {
         self.journal.append(record.clone());
-        replay::tell_of(&self.journal.thread(), &record, &mut |kind, details| {
+        let state = |state: &State| match self.gives_changes {
+            true => state.changes(!self.has_given_state.replace(true)),
+            false => replay::whole(state),
+        };
+        replay::tell_of(&self.journal.thread(), &record, &state, &mut |kind, details| {
             self.events.push(&self.journal, kind, details)
         });
     }

@@ -1,6 +1,6 @@
 //! The state of a graph: one value per key, and the rule by which writes join it.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 
 use crate::{
     error::{Result, excerpt, quoted},
@@ -65,6 +65,8 @@ fn one_or_many(value: &Json) -> Vec<Json> {
 struct Entries {
     slots: Vec<Option<(Option<String>, Json)>>,
     places: Map<Option<usize>>,
+    /// How many slots a reader was last given, or 0 if one of those has changed since.
+    told: Cell<usize>,
 }
 
 impl Entries {
@@ -73,6 +75,8 @@ impl Entries {
         let place = name.as_ref().map_or(end, |name| *self.places.or_default(name).get_or_insert(end));
         if place == end {
             self.slots.push(None);
+        } else {
+            self.told.set(0);
         }
         self.slots[place] = Some((name, value));
     }
@@ -80,11 +84,12 @@ impl Entries {
     fn remove(&mut self, name: &str) {
         if let Some(place) = self.places.or_default(name).take() {
             self.slots[place] = None;
+            self.told.set(0);
         }
     }
 
-    fn values(&self) -> impl DoubleEndedIterator<Item = &Json> {
-        self.slots.iter().flatten().map(|(_, value)| value)
+    fn values(&self, first: usize) -> impl DoubleEndedIterator<Item = &Json> {
+        self.slots[first..].iter().flatten().map(|(_, value)| value)
     }
 }
 
@@ -119,11 +124,12 @@ impl Channel {
         }
     }
 
-    fn value(&self) -> Option<Json> {
+    /// Of a list, only the items from the slot `first` on.
+    fn value(&self, first: usize) -> Option<Json> {
         match self.reducer {
             Reducer::Replace | Reducer::Custom => self.single.clone(),
             Reducer::Sum => self.single.clone().or_else(|| Some(Json::of(&0))),
-            Reducer::Append | Reducer::Messages => Some(Json::of(&self.entries.values().collect::<Vec<_>>())),
+            Reducer::Append | Reducer::Messages => Some(Json::of(&self.entries.values(first).collect::<Vec<_>>())),
             Reducer::Merge => {
                 let members = self.entries.slots.iter().flatten();
                 Some(
@@ -173,12 +179,12 @@ impl State {
     }
 
     pub fn get(&self, key: &str) -> Option<Json> {
-        self.channel(key)?.value()
+        self.channel(key)?.value(0)
     }
 
     /// The items of an `append` or `messages` key, without writing the list out.
     pub fn items(&self, key: &str) -> impl DoubleEndedIterator<Item = &Json> {
-        self.channel(key).into_iter().flat_map(|channel| channel.entries.values())
+        self.channel(key).into_iter().flat_map(|channel| channel.entries.values(0))
     }
 
     /// One member of a `merge` key, without writing the others out.
@@ -192,8 +198,21 @@ impl State {
     }
 
     pub fn json(&self) -> Json {
-        let write = || self.public().fold(Object::new(), |all, channel| all.with(&channel.key, &channel.value())).end();
+        let write =
+            || self.public().fold(Object::new(), |all, channel| all.with(&channel.key, &channel.value(0))).end();
         self.json.get_or_init(write).clone()
+    }
+
+    /// The `state` for a reader who keeps the one before. Of the lists named in `grown`, it has only the new items.
+    pub(super) fn changes(&self, is_first: bool) -> Object {
+        let (mut state, mut grown) = (Object::new(), Vec::new());
+        for channel in self.public() {
+            let told = channel.entries.told.replace(channel.entries.slots.len());
+            let first = if is_first || channel.reducer == Reducer::Merge { 0 } else { told };
+            state.set(&channel.key, &channel.value(first));
+            grown.extend((first > 0).then_some(&channel.key));
+        }
+        object! { "state": state, "grown": grown }
     }
 
     /// Refuses an update before it is recorded, so that applying a record cannot fail.

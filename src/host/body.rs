@@ -87,10 +87,12 @@ impl Reading {
     }
 
     pub async fn text(mut self) -> Result<String> {
-        let mut bytes = self.chunk().await?.unwrap_or_default();
+        // Joined once at the end, since a buffer that doubles would take up to four times the reply.
+        let mut chunks = Vec::new();
         while let Some(chunk) = self.chunk().await? {
-            bytes.extend_from_slice(&chunk);
+            chunks.push(chunk);
         }
+        let bytes = if chunks.len() == 1 { chunks.remove(0) } else { chunks.concat() };
         Ok(String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
     }
 

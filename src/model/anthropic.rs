@@ -38,7 +38,7 @@ fn write(model: &Model, prompt: &Prompt, turns: &[Turn]) -> Outgoing {
     let cache = model.parameters.exact("cache_control").unwrap_or_else(|| object! { "type": "ephemeral" }.end());
     let cache = Some(cache).filter(|cache| !cache.is_null());
     let mut tools = Vec::new();
-    for (place, tool) in prompt.tools.iter().enumerate() {
+    for (place, tool) in prompt.tools.iter().map(Json::fields).enumerate() {
         let mark = cache.as_ref().filter(|_| prompt.system.is_none() && place + 1 == prompt.tools.len());
         tools.push(
             tool.without(&["parameters"])

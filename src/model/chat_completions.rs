@@ -51,10 +51,10 @@ fn write_for_function(_: &Model, prompt: &Prompt, _: &[Turn]) -> Outgoing {
     let message = |message: &super::Message| {
         object! { "content": message.content }.and(&message.fields.without(&["content", "preview", "native"]))
     };
-    let tool = |tool: &Fields| tool.without(&["parameters"]).with("inputSchema", &tool.get("parameters"));
+    let tool = |tool: Fields| tool.without(&["parameters"]).with("inputSchema", &tool.get("parameters"));
     let body = object! {
         "system": prompt.system, "messages": prompt.messages.iter().map(message).collect::<Vec<_>>(),
-        "tools": prompt.tools.iter().map(tool).collect::<Vec<_>>(), "outputSchema": prompt.output,
+        "tools": prompt.tools.iter().map(Json::fields).map(tool).collect::<Vec<_>>(), "outputSchema": prompt.output,
     };
     Outgoing { body, ..Outgoing::default() }
 }
@@ -84,7 +84,7 @@ fn conversation(prompt: &Prompt, turns: &[Turn]) -> Object {
             }
         }
     }
-    let tool = |tool: &Fields| object! { "type": "function", "function": tool.without(&[]) };
+    let tool = |tool| object! { "type": "function", "function": tool };
     object! { "messages": messages, "tools": any(prompt.tools.iter().map(tool).collect()), "stream": true }
 }
 

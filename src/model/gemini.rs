@@ -41,8 +41,8 @@ fn write(model: &Model, prompt: &Prompt, turns: &[Turn]) -> Outgoing {
         };
         contents.push(object! { "role": role, "parts": parts });
     }
-    let declare = |tool: &Fields| tool.without(&["parameters"]).with("parametersJsonSchema", &tool.get("parameters"));
-    let tools = any(prompt.tools.iter().map(declare).collect());
+    let declare = |tool: Fields| tool.without(&["parameters"]).with("parametersJsonSchema", &tool.get("parameters"));
+    let tools = any(prompt.tools.iter().map(Json::fields).map(declare).collect());
     // Only the newest models take a schema together with tools.
     let schema = prompt.output.filter(|_| tools.is_none());
     let generation = object! {

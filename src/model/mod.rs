@@ -74,7 +74,7 @@ pub struct Prompt<'a> {
     pub system: Option<&'a str>,
     pub messages: &'a [Message],
     /// Each has a `name`, perhaps a `description`, and [`portable`] `parameters`.
-    pub tools: &'a [Fields],
+    pub tools: &'a [Json],
     /// The [`portable`] schema of the final answer.
     pub output: Option<&'a Json>,
 }

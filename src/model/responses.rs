@@ -37,12 +37,12 @@ fn write(model: &Model, prompt: &Prompt, turns: &[Turn]) -> Outgoing {
         }
     }
     // Strict mode, the default, refuses most schemas that servers have.
-    let tool = |tool: &Fields| object! { "type": "function", "strict": false }.and(&tool.without(&[]));
+    let tool = |tool: Fields| object! { "type": "function", "strict": false }.and(&tool.without(&[]));
     let format = |schema| object! { "type": "json_schema", "name": "answer", "schema": schema, "strict": false };
     Outgoing {
         path: "/responses".into(),
         body: object! {
-            "model": model.name, "instructions": prompt.system, "tools": any(prompt.tools.iter().map(tool).collect()),
+            "model": model.name, "instructions": prompt.system, "tools": any(prompt.tools.iter().map(Json::fields).map(tool).collect()),
             "input": input, "stream": true,
         },
         defaults: object! {

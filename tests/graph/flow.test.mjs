@@ -247,3 +247,38 @@ test("an aborted run can be resumed", async () => {
   await failure(graph.invoke({}, { thread: "t", signal: abort.signal }), "aborted");
   assert.equal((await graph.resume({}, { thread: "t" })).state.n, 1);
 });
+
+test("each values event has the whole state, however its lists change", async () => {
+  let seed = 1;
+  const random = (below) => {
+    seed = (seed * 48_271) % 2_147_483_647;
+    return seed % below;
+  };
+  const write = () => {
+    const id = `m${random(12)}`;
+    const messages = [
+      [],
+      { role: "user", content: id },
+      { id, role: "user", content: `${seed}` },
+      [{ id, remove: true }],
+    ][random(4)];
+    return { messages, rows: random(2) ? [[seed]] : [], last: [seed], seen: { [id]: seed }, steps: 1 };
+  };
+  const graph = new StateGraph({ messages: "messages", rows: "append", last: "replace", seen: "merge", steps: "sum" })
+    .addNode("write", write)
+    .addEdge(START, "write")
+    .addConditionalEdges("write", ({ steps }) => (steps % 60 ? "write" : END))
+    .compile();
+  for (let turn = 0; turn < 3; turn++) {
+    const told = [];
+    for await (const { type, seq, ...event } of graph.stream({}, { thread: "t", events: ["values"] })) {
+      told.unshift(structuredClone(event));
+      event.state.rows.length = 0;
+    }
+    const history = await graph.history({ thread: "t", limit: 60 });
+    assert.deepEqual(
+      told,
+      history.map(({ step, state }) => ({ step, state })),
+    );
+  }
+});

@@ -57,7 +57,8 @@ impl Live {
         let mut line = Line::begin("run", &Trace::of(&*threads.host, traceparent.clone()), &*threads.host);
         line.add("user", &user.id);
         let abort = Signal::default();
-        let options = RunOptions { thread: Some(id.into()), events: None, abort: abort.clone(), traceparent };
+        let options =
+            RunOptions { thread: Some(id.into()), abort: abort.clone(), traceparent, ..RunOptions::default() };
         let run = Run::open(&threads.host, &threads.store, &threads.graph, start, options).await?;
         run.mute(true);
         let (ended, outcome, feeds) = Default::default();

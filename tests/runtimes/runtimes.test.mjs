@@ -67,6 +67,27 @@ for (const [runtime, start] of Object.entries(RUNTIMES)) {
       assert.ok(textOf(result) === said);
     });
 
+    await t.test("a reply that just fills a buffer is whole, and one that is cut short is lost", async (t) => {
+      function on(x) {
+        if (!x.tool) return;
+        const { bytes, isCut } = x.params.arguments;
+        const body = JSON.stringify({ jsonrpc: "2.0", id: x.id, result: text("whole") }).padStart(bytes);
+        x.response.writeHead(200, { "content-type": "application/json" });
+        if (isCut) x.response.write(body.slice(0, -9), () => x.response.destroy());
+        else x.response.end(body);
+        return true;
+      }
+      const config = one({ url: (await fakeServer(t, { on })).url });
+      for (const bytes of [4095, 4096, 4097, 36_864, 300_000]) {
+        const said = async (isCut) => (await run("call", { config, tool: "s__write", args: { bytes, isCut } })).result;
+        assert.equal(textOf(await said(false)), "whole");
+        const { code, cause } = await said(true);
+        assert.equal(code, "outcome_unknown");
+        // A browser may report the loss before it has shown the headers.
+        assert.match(cause.code, runtime === "chromium" ? /connection_lost|unreachable/ : /connection_lost/);
+      }
+    });
+
     await t.test("a bad URL, a dead server and an unknown tool are each named", async (t) => {
       const bad = await run("call", { config: one({ url: "example.com/mcp" }) });
       assert.deepEqual(

@@ -1,6 +1,9 @@
 //! Reading what users write: configs and options. A mistake is reported by its path.
 
-use std::{cell::RefCell, rc::Rc};
+use std::{
+    cell::{OnceCell, RefCell},
+    rc::Rc,
+};
 
 use crate::{
     error::{Error, Result, quoted},
@@ -87,13 +90,20 @@ pub struct Setting(Rc<Place>);
 struct Place {
     path: String,
     value: Option<Json>,
-    members: Fields,
+    members: OnceCell<Fields>,
 }
 
 impl Setting {
     pub fn new(path: &str, value: Option<Json>) -> Self {
-        let members = value.as_ref().map(Json::fields).unwrap_or_default();
-        Self(Rc::new(Place { path: path.into(), value, members }))
+        Self::at(path.into(), value)
+    }
+
+    fn at(path: String, value: Option<Json>) -> Self {
+        Self(Rc::new(Place { path, value, members: OnceCell::new() }))
+    }
+
+    fn members(&self) -> &Fields {
+        self.0.members.get_or_init(|| self.0.value.as_ref().map(Json::fields).unwrap_or_default())
     }
 
     /// A config as editors save it: perhaps with a byte order mark, comments, and commas before a closing bracket.
@@ -104,7 +114,7 @@ impl Setting {
 
     /// The first of the space-separated `keys` that is set, or else the first.
     pub fn any(&self, keys: &str) -> Setting {
-        let key = keys.split(' ').find(|key| self.0.members.has(key));
+        let key = keys.split(' ').find(|key| self.members().has(key));
         self.get(key.or(keys.split(' ').next()).unwrap_or(keys))
     }
 
@@ -127,11 +137,11 @@ impl Setting {
     }
 
     pub fn get(&self, key: &str) -> Setting {
-        self.child(key, self.0.members.get(key))
+        self.child(key, self.members().get(key))
     }
 
     fn child(&self, key: &str, value: Option<Json>) -> Setting {
-        Setting::new(&if self.0.path.is_empty() { key.into() } else { format!("{}.{key}", self.0.path) }, value)
+        Setting::at(if self.0.path.is_empty() { key.into() } else { [&self.0.path, ".", key].concat() }, value)
     }
 
     pub fn json(&self) -> Option<Json> {
@@ -215,7 +225,7 @@ impl Setting {
     pub fn entries(&self) -> Result<Vec<(String, Setting)>> {
         self.read(|value| value.is_object().then_some(()), "must be an object")?;
         let (mut entries, mut keys) = (Vec::new(), Set::default());
-        for (key, value) in self.0.members.entries().iter() {
+        for (key, value) in self.members().entries().iter() {
             let entry = self.child(key, Some(value.clone()));
             if !keys.insert(key, ()) {
                 return Err(entry.mistake("is given twice").hint("Keep one of them."));

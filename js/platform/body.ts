@@ -44,35 +44,32 @@ export class Body {
     this.#reader = this.#stream.getReader();
   }
 
-  /** The next bytes, which hold until the next read; or `undefined` at the end. */
-  async read(fail: (thrown: unknown) => never): Promise<Uint8Array | undefined> {
+  /** As a `Source` is read. `fail` words the stream's errors. */
+  read(fail: (thrown: unknown) => never): Promise<Uint8Array | undefined> | undefined {
     if (this.#hasEnded) {
       spare ??= this.#buffer;
       this.#buffer = undefined;
       return;
     }
-    try {
-      if (this.#borrower) return await this.#fill(this.#borrower, new Uint8Array(this.#buffer as ArrayBuffer));
-      const { done, value } = await (this.#reader as ReadableStreamDefaultReader<Uint8Array>).read();
-      this.#hasEnded = done;
-      if (this.#mayLend && value?.length === FIRST_BYTES) {
-        this.#reader?.releaseLock();
-        this.#takeReader(true);
-      }
-      return value;
-    } catch (thrown) {
-      return fail(thrown);
-    }
+    if (!this.#borrower) return this.#reader?.read().then(this.#given, fail);
+    const view = new Uint8Array(this.#buffer as ArrayBuffer);
+    const [room, filling] = [view.length, this.#isWhole && this.#borrower.readAtLeast?.(view.length, view)];
+    return (filling || this.#borrower.read(view)).then(({ done, value }) => {
+      const isFull = value?.length === room;
+      this.#hasEnded = done || (Boolean(filling) && !isFull);
+      this.#buffer = isFull && room < MOST_BYTES ? new ArrayBuffer(room * 8) : value?.buffer;
+      return value?.length ? value : undefined;
+    }, fail);
   }
 
-  async #fill(borrower: Borrower, view: Uint8Array<ArrayBuffer>): Promise<Uint8Array | undefined> {
-    const [room, filling] = [view.length, this.#isWhole && borrower.readAtLeast?.(view.length, view)];
-    const { done, value } = await (filling || borrower.read(view));
-    const isFull = value?.length === room;
-    this.#hasEnded = done || (Boolean(filling) && !isFull);
-    this.#buffer = isFull && room < MOST_BYTES ? new ArrayBuffer(room * 8) : value?.buffer;
-    return value?.length ? value : undefined;
-  }
+  #given = ({ done, value }: ReadableStreamReadResult<Uint8Array>) => {
+    this.#hasEnded = done;
+    if (this.#mayLend && value?.length === FIRST_BYTES) {
+      this.#reader?.releaseLock();
+      this.#takeReader(true);
+    }
+    return value;
+  };
 
   cancel(): void {
     if (!this.#hasEnded) (this.#borrower ?? this.#reader)?.cancel().catch(() => {});

@@ -50,7 +50,8 @@ class Exchange implements Source {
   }
 
   read() {
-    return job(this.#body?.read(this.#fail) ?? Promise.resolve(undefined), this.close);
+    const next = this.#body?.read(this.#fail);
+    return next && job(next, this.close);
   }
 
   close = () => (this.#pending ? this.#abort.abort() : this.#body?.cancel());

@@ -4,8 +4,8 @@ import type { Spans } from "./spans.ts";
 
 /** Bytes that arrive in pieces. */
 export interface Source {
-  /** Resolves to `undefined` at the end, and also once closed. The bytes hold until the next read. */
-  read(): Job<Uint8Array | undefined>;
+  /** Gives or resolves to `undefined` at the end, and also once closed. The bytes hold until the next read. */
+  read(): Job<Uint8Array | undefined> | undefined;
   close(): void;
 }
 

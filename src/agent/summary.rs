@@ -40,8 +40,8 @@ impl Listener for Unheard {
         false
     }
 
-    fn room(&self) -> LocalBoxFuture<'_, ()> {
-        Box::pin(async {})
+    fn catching_up(&self) -> Option<LocalBoxFuture<'_, ()>> {
+        None
     }
 
     fn falls_back(&self, _: &str, _: &Error) {}

@@ -26,8 +26,8 @@ impl Listener for Context {
         self.is_heard(kind)
     }
 
-    fn room(&self) -> LocalBoxFuture<'_, ()> {
-        Context::room(self).boxed_local()
+    fn catching_up(&self) -> Option<LocalBoxFuture<'_, ()>> {
+        self.is_ahead().then(|| self.room().boxed_local())
     }
 
     fn falls_back(&self, to: &str, error: &Error) {

@@ -120,7 +120,7 @@ impl CoreContext {
     pub fn emit(&self, data: String) -> Option<Promise> {
         let (context, data) = (self.context.clone(), Json::trusted(data));
         context.emit_or_drop("custom", &|| object! { "data": data });
-        let is_behind = context.room().now_or_never().is_none();
+        let is_behind = context.is_ahead();
         is_behind.then(|| self.while_open(async move { context.room().map(|()| Ok(Json::null())).await }.boxed_local()))
     }
 }

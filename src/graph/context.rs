@@ -101,23 +101,28 @@ impl Context {
         Effect::new(self, format!("{identity}.{occurrence}"))
     }
 
-    fn placed(&self, details: &Object) -> Object {
+    fn placed(&self, details: Object) -> Object {
         let attempt = &self.0;
-        Object::new().and(attempt.names.get_or_init(|| attempt.run.journal.thread().names(&attempt.at))).and(details)
+        details.and(attempt.names.get_or_init(|| attempt.run.journal.thread().names(&attempt.at)))
     }
 
     /// A source of many events awaits [`Context::room`] after each.
     pub fn emit(&self, kind: &str, details: &dyn Fn() -> Object) {
         let run = &self.0.run;
-        run.events.push(&run.journal, kind, &|| self.placed(&details()));
+        run.events.push(&run.journal, kind, &|| self.placed(details()));
     }
 
     /// For sources that cannot wait. If the reader is far behind, the event is dropped and counted.
     pub fn emit_or_drop(&self, kind: &str, details: &dyn Fn() -> Object) {
         let run = &self.0.run;
         if !self.0.closed.is_raised() {
-            run.events.push_or_drop(&run.journal, kind, &|| self.placed(&details()));
+            run.events.push_or_drop(&run.journal, kind, &|| self.placed(details()));
         }
+    }
+
+    /// Whether the reader has fallen behind.
+    pub fn is_ahead(&self) -> bool {
+        !self.0.run.events.has_room()
     }
 
     /// Waits if the reader has fallen behind.

@@ -53,17 +53,24 @@ impl Events {
     }
 
     fn enqueue(&self, journal: &Journal, event: Object) {
-        let lagged = Some(self.dropped.take()).filter(|dropped| *dropped > 0);
-        for event in lagged.map(|dropped| object! { "type": "lagged", "dropped": dropped }).into_iter().chain([event]) {
+        let add = |event: Object| {
             let event = event.end();
             self.bytes.set(self.bytes.get() + event.text().len());
             self.queue.borrow_mut().push((journal.thread().length, event));
+        };
+        if self.dropped.get() > 0 {
+            add(object! { "type": "lagged", "dropped": self.dropped.take() });
         }
+        add(event);
         self.changed.wake();
     }
 
+    pub fn has_room(&self) -> bool {
+        self.bytes.get() < WAIT_BYTES
+    }
+
     pub async fn room(&self) {
-        self.changed.until(&|| self.bytes.get() < WAIT_BYTES).await;
+        self.changed.until(&|| self.has_room()).await;
     }
 
     /// No more will come. Events whose records were never stored did not happen.

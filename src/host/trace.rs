@@ -28,12 +28,13 @@ impl Trace {
         Self(Json::of(&valid.unwrap_or_else(|| {
             let mut ids = [0; 24];
             random.fill(&mut ids);
-            format!("00-{}-{}-01", hex(&ids[..16]), hex(&ids[16..]))
+            ["00-", &hex(&ids[..16]), "-", &hex(&ids[16..]), "-01"].concat()
         })))
     }
 
     pub fn parent(&self) -> &str {
-        self.0.text().trim_matches('"')
+        let literal = self.0.text();
+        literal.get(1..literal.len() - 1).unwrap_or_default()
     }
 
     pub fn id(&self) -> &str {

@@ -99,7 +99,11 @@ impl Notify {
             if condition() {
                 return Poll::Ready(());
             }
-            self.0.borrow_mut()[slot] = Some(cx.waker().clone());
+            // Most polls are on behalf of something else, and find the waker still there.
+            let waker = &mut self.0.borrow_mut()[slot];
+            if !waker.as_ref().is_some_and(|waker| waker.will_wake(cx.waker())) {
+                *waker = Some(cx.waker().clone());
+            }
             Poll::Pending
         })
         .await;

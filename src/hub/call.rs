@@ -177,7 +177,7 @@ impl Hub {
         if !from.0.is_task() {
             self.check(entry, arguments)?;
         }
-        let family = format!("{}\n", entry.server());
+        let family = [entry.server(), "\n"].concat();
         let is_cached = entry.tool.read_only && entry.policy.cache_ms > 0 && from.0.round == 0;
         let key = is_cached.then(|| family.clone() + &digest(&[&entry.name, arguments.canonical().text()], 16));
         if let Some(fresh) = key.as_ref().and_then(|key| self.results.borrow().get(key, self.host.now())) {

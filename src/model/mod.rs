@@ -83,8 +83,8 @@ pub struct Prompt<'a> {
 pub trait Listener {
     /// `kind` is `token` or `reasoning`. True if anyone saw it, after which the reply cannot be begun again.
     fn hear(&self, kind: &str, text: &str) -> bool;
-    /// The stream is read no faster than this resolves.
-    fn room(&self) -> LocalBoxFuture<'_, ()>;
+    /// If the listener has fallen behind, the stream is read no further until this resolves.
+    fn catching_up(&self) -> Option<LocalBoxFuture<'_, ()>>;
     fn falls_back(&self, to: &str, error: &Error);
 }
 

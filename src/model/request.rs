@@ -128,8 +128,10 @@ impl Model {
                     "" => {}
                     data => take(&mut reply, data)?,
                 }
-                silent_since.set(None);
-                listener.room().await;
+                if let Some(caught_up) = listener.catching_up() {
+                    silent_since.set(None);
+                    caught_up.await;
+                }
                 silent_since.set(Some(self.host.now()));
             }
         } else {

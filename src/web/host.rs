@@ -83,10 +83,13 @@ impl Stream for Chunks {
 
     fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Self::Item>> {
         let Self { source, reading, has_ended } = self.get_mut();
-        if *has_ended {
-            return Poll::Ready(None);
+        if reading.is_none() && !*has_ended {
+            *reading = source.read().map(Job::finished);
         }
-        let chunk = ready!(reading.get_or_insert_with(|| source.read().finished()).poll_unpin(cx));
+        let chunk = match reading {
+            Some(reading) => ready!(reading.poll_unpin(cx)),
+            None => Ok(JsValue::UNDEFINED),
+        };
         (*reading, *has_ended) = (None, chunk.as_ref().is_ok_and(JsValue::is_undefined));
         let bytes = |chunk: JsValue| chunk.unchecked_into::<Uint8Array>().to_vec();
         Poll::Ready((!*has_ended).then(|| chunk.map(bytes).map_err(network_error)))

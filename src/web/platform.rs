@@ -40,8 +40,9 @@ extern "C" {
     /// Bytes that arrive in pieces.
     #[derive(Clone)]
     pub type Source;
+    /// `None` if it is known to have ended.
     #[wasm_bindgen(method)]
-    pub fn read(this: &Source) -> Job;
+    pub fn read(this: &Source) -> Option<Job>;
     #[wasm_bindgen(method)]
     pub fn close(this: &Source);
 

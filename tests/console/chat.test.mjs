@@ -8,7 +8,7 @@ import { START, StateGraph } from "waypost";
 import { startContacts } from "../../examples/servers/contacts.mjs";
 import { startExamples } from "../../examples/servers/index.mjs";
 import { readOnly } from "../support/agent.mjs";
-import { scratch, until } from "../support/common.mjs";
+import { DEAD, scratch, until } from "../support/common.mjs";
 import { fakeServer, frame, text } from "../support/fake-server.mjs";
 import { scriptedModel } from "../support/model.mjs";
 import { button, choose, consoleFor, field, gate, gone, inspect, region, sees, view } from "./console.mjs";
@@ -17,6 +17,7 @@ const AMOUNT = { type: "object", properties: { amount: { type: "integer" } } };
 const TOOLS = [
   readOnly("slow"),
   readOnly("ask"),
+  readOnly("visit"),
   { name: "refund", inputSchema: AMOUNT },
   { name: "lose", inputSchema: AMOUNT, annotations: { destructiveHint: false } },
 ];
@@ -27,6 +28,7 @@ const QUESTION = {
     requestedSchema: { type: "object", properties: { name: { type: "string" } }, required: ["name"] },
   },
 };
+const VISIT = { method: "elicitation/create", params: { mode: "url", message: "Pay there.", url: `${DEAD}/pay` } };
 const OPENING =
   "## Plan\n\n1. **Count** the `orders`\n2. Write it down\n\n| Item | Left |\n| --- | --: |\n| Map | 3 |\n\n<img src=x> and";
 
@@ -47,11 +49,11 @@ test("threads in the console", async (t) => {
     tools: TOOLS,
     async on(x) {
       if (x.tool === "lose") return x.stream().end();
-      if (x.tool === "ask")
+      if (x.tool === "ask" || x.tool === "visit")
         return x.result(
           x.params.inputResponses
             ? text(JSON.stringify(x.params.inputResponses.who))
-            : { resultType: "input_required", inputRequests: { who: QUESTION } },
+            : { resultType: "input_required", inputRequests: { who: x.tool === "ask" ? QUESTION : VISIT } },
         );
       if (x.tool !== "slow") return;
       const params = { progressToken: x.params._meta.progressToken, progress: 2, total: 3, message: "Two of three" };
@@ -180,6 +182,22 @@ test("threads in the console", async (t) => {
       await field(page, "Its result").fill("seen in the ledger");
       await page.keyboard.press("Enter");
       await sees(page, "It gave: seen in the ledger");
+
+      const sent = () => server.seen.filter(({ tool }) => tool === "lose").length;
+      const before = sent();
+      await say(page, "Use s__lose");
+      await button(page, "Send it again").click();
+      await until(() => sent() === before + 2);
+      await page.getByText("Waiting for you").first().waitFor();
+      await button(page, "Count it as failed").click();
+      await sees(page, /It gave: .*count it as failed/);
+      assert.equal(sent(), before + 2);
+
+      await say(page, "Use s__visit");
+      assert.equal(await region(page, "s asks").getByRole("link").getAttribute("href"), VISIT.params.url);
+      await look(page, "chat-elicitation-url");
+      await button(page, "I have finished there").click();
+      await sees(page, 'It gave: {"action":"accept"}');
     });
   }
 

@@ -1,9 +1,6 @@
 //! Reading what users write: configs and options. A mistake is reported by its path.
 
-use std::{
-    cell::{OnceCell, RefCell},
-    rc::Rc,
-};
+use std::{cell::RefCell, rc::Rc};
 
 use crate::{
     error::{Error, Result, quoted},
@@ -90,7 +87,6 @@ pub struct Setting(Rc<Place>);
 struct Place {
     path: String,
     value: Option<Json>,
-    members: OnceCell<Fields>,
 }
 
 impl Setting {
@@ -99,11 +95,11 @@ impl Setting {
     }
 
     fn at(path: String, value: Option<Json>) -> Self {
-        Self(Rc::new(Place { path, value, members: OnceCell::new() }))
+        Self(Rc::new(Place { path, value }))
     }
 
-    fn members(&self) -> &Fields {
-        self.0.members.get_or_init(|| self.0.value.as_ref().map(Json::fields).unwrap_or_default())
+    fn members(&self) -> Fields {
+        self.0.value.as_ref().map(Json::fields).unwrap_or_default()
     }
 
     /// A config as editors save it: perhaps with a byte order mark, comments, and commas before a closing bracket.

@@ -53,7 +53,14 @@ impl Buffer {
 
 /// The text of one valid value, in a buffer that it shares with the values around it.
 #[derive(Clone)]
-pub struct Value(Rc<(Rc<Buffer>, Span)>);
+pub struct Value(Rc<Slice>);
+
+struct Slice {
+    buffer: Rc<Buffer>,
+    span: Span,
+    /// A result or a stored message is looked into again and again.
+    parts: OnceCell<Parts>,
+}
 
 impl Value {
     pub fn checked(text: String) -> Result<Self, Mistake> {
@@ -69,20 +76,20 @@ impl Value {
 
     #[inline(never)]
     fn at(buffer: Rc<Buffer>, span: Span) -> Self {
-        Self(Rc::new((buffer, span)))
+        Self(Rc::new(Slice { buffer, span, parts: OnceCell::new() }))
     }
 
     #[inline(never)]
     pub fn text(&self) -> &str {
-        self.0.0.text(self.0.1)
+        self.0.buffer.text(self.0.span)
     }
 
     pub fn parts(&self) -> Parts {
-        Parts::of(&self.0.0, self.0.1)
+        self.0.parts.get_or_init(|| Parts::of(&self.0.buffer, self.0.span)).clone()
     }
 
     pub fn nests_deeper_than(&self, limit: usize) -> bool {
         let bytes = self.text().as_bytes();
-        bytes.len() > limit * 2 && self.0.0.notes().depth > limit && parts::measure(bytes, 0).1 > limit
+        bytes.len() > limit * 2 && self.0.buffer.notes().depth > limit && parts::measure(bytes, 0).1 > limit
     }
 }

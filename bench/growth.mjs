@@ -1,4 +1,4 @@
-// Waypost alone in workerd: what ten times the work costs, and whether long use leaves anything behind.
+// Waypost in workerd: what ten times the work costs, and whether long use leaves anything behind.
 
 import { chat, warm, withHost } from "./measure.mjs";
 import { median, printTable, rounded } from "./report.mjs";
@@ -22,31 +22,41 @@ const LONG = [
   ["1,000 agent turns", { job: "turn", times: 100 }],
 ];
 
-/** Gives the time of one repeat, and the size of wasm's memory, which never shrinks. */
-async function cost(start, rounds, request) {
-  let wasmBytes;
-  async function watched() {
+/** A start whose every request has `more` in it. `seen.wasmBytes` is the size of wasm's memory, which never shrinks. */
+const capped =
+  (start, more, seen = {}) =>
+  async () => {
     const host = await start(CAPPED);
     async function work(request) {
-      const reply = await host.work(request);
-      ({ wasmBytes } = reply);
+      const reply = await host.work({ ...request, ...more });
+      seen.wasmBytes = reply.wasmBytes;
       return reply;
     }
     return { ...host, work };
+  };
+
+/** Gives the samples of Waypost at each size, and of the floor if it can do the work. */
+async function sample({ clients, engines }, rounds, at, memory) {
+  const ofThread = async (factor) =>
+    (await chat({ waypost: capped(engines.waypost, {}, memory[factor]) }, rounds, at(factor).messages)).waypost;
+  if (at(1).job === "chat") return { waypost1: await ofThread(1), waypost10: await ofThread(10) };
+  const starts = {};
+  for (const factor of [1, 10]) {
+    starts[`waypost${factor}`] = capped(clients.waypost, at(factor), memory[factor]);
+    if (clients.raw) starts[`raw${factor}`] = capped(clients.raw, at(factor));
   }
-  const { waypost } = await (request.job === "chat"
-    ? chat({ waypost: watched }, rounds, request.messages)
-    : warm({ waypost: watched }, rounds, request));
-  return { ms: median(waypost), mb: wasmBytes / MB };
+  return warm(starts, rounds, {});
 }
 
-export async function reportGrowth({ clients, engines }, rounds) {
+export async function reportGrowth(starters, rounds) {
   const change = (from, to) => `${rounded(from)} to ${rounded(to)} (${rounded(to / from)}×)`;
-  const grown = [["Work", "CPU, ms", "Wasm memory, MB"]];
+  const grown = [["Work", "CPU, ms", "The floor's", "Wasm memory, MB"]];
   for (const [title, at] of GROWN) {
-    const start = (at(1).job === "chat" ? engines : clients).waypost;
-    const [usual, tenfold] = [await cost(start, rounds, at(1)), await cost(start, rounds, at(10))];
-    grown.push([title, change(usual.ms, tenfold.ms), change(usual.mb, tenfold.mb)]);
+    const memory = { 1: {}, 10: {} };
+    const samples = await sample(starters, rounds, at, memory);
+    const cpu = (name) =>
+      samples[`${name}1`] ? change(median(samples[`${name}1`]), median(samples[`${name}10`])) : "";
+    grown.push([title, cpu("waypost"), cpu("raw"), change(memory[1].wasmBytes / MB, memory[10].wasmBytes / MB)]);
   }
   printTable(`Ten times the work, in workerd with a heap of ${HEAP_MB} MB`, grown);
 
@@ -54,7 +64,7 @@ export async function reportGrowth({ clients, engines }, rounds) {
   for (const [title, tenth] of LONG) {
     const sizes = [];
     await withHost(
-      () => clients.waypost(CAPPED),
+      () => starters.clients.waypost(CAPPED),
       async (host) => {
         while (sizes.length < 10) sizes.push(rounded((await host.work(tenth)).wasmBytes / MB));
       },

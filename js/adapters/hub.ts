@@ -47,8 +47,9 @@ export const heldBack = (tool: Tool): Outcome => ({
 });
 
 function failureOf(tool: Tool, error: unknown): Failure {
-  // The hub cannot judge a call whose caller gave up, or lost touch with the Worker.
-  const isJudged = error instanceof WaypostError && error.code !== "aborted" && error.hint !== UNANSWERED;
+  // The hub cannot judge a call whose caller gave up or lost touch with the Worker, nor one that a trap cut short.
+  const isJudged =
+    error instanceof WaypostError && !["aborted", "internal"].includes(error.code) && error.hint !== UNANSWERED;
   if (!isJudged && !tool.repeatable) return inDoubt(tool, messageOf(error));
   const { code = "connection_lost", server } = error instanceof WaypostError ? error : {};
   return { code, server, message: messageOf(error) };

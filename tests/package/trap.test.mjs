@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { createAgent, memoryStore, START, StateGraph } from "waypost";
+import { aiSdkTools } from "waypost/ai-sdk";
 import { connected, failure, hubFor, never, textOf, until } from "../support/common.mjs";
 import { fakeServer, text } from "../support/fake-server.mjs";
 import { wasmMemory } from "../support/memory.mjs";
@@ -33,12 +34,14 @@ test("a trap fails all that is in flight and ends what it held, and the next con
     Array.fromAsync(agent.stream("Go.")),
   ];
   const failures = inFlight.map((work) => failure(work, "internal", TRAPPED));
-  const hanging = await until(() => signals.length > 0 && server.seen.find(({ tool }) => tool));
+  const adapted = (await aiSdkTools(hub)).s__write.execute({ hang: true }, { messages: [] });
+  const hanging = await until(() => signals.length > 0 && server.seen.filter(({ tool }) => tool)[1]);
 
   exhaustMemory();
   await Promise.all([failure(hub.call("s__read", { huge: true }), "internal", TRAPPED), ...failures]);
   await until(() => hanging.response.closed && !pids.some(isRunning));
   assert.ok(signals[0].aborted);
+  assert.equal((await adapted).error.code, "outcome_unknown");
   for (const later of [() => hub.call("s__read"), () => hub.status(), () => agent.invoke("Go.")])
     assert.match((await failure(later, "internal", TRAPPED)).hint, /connect\(\) again/);
   await hub.close();

@@ -190,3 +190,20 @@ test("200 threads at once all finish, and a second round takes no more memory", 
   t.diagnostic(`wasm memory after each round: ${bytes.join(" and ")} bytes`);
   assert.ok(bytes[1] <= bytes[0] * 1.1);
 });
+
+test("10,000 tools and a result of 10 MB leave half of an isolate's 128 MB free", async (t) => {
+  const inputSchema = { type: "object", properties: { n: { type: "integer", description: "A number. ".repeat(20) } } };
+  const tools = Array.from({ length: 10_000 }, (_, n) => ({
+    name: `t${n}`,
+    description: "Does it. ".repeat(20),
+    inputSchema,
+  }));
+  const on = (x) => x.tool && x.result(text("x".repeat(10 << 20)));
+  const { json, logged } = await serviceFor(t, { server: { tools, on }, script: () => "Done." });
+  assert.equal((await json("tools")).length, 10_000);
+  assert.equal((await json("tools/s__t1", {})).content[0].text.length, 10 << 20);
+  await json("threads/t/runs", { input: "Go." });
+  const { wasmBytes } = await until(() => logged("run")[0]);
+  t.diagnostic(`wasm memory: ${wasmBytes} bytes`);
+  assert.ok(wasmBytes < 64 << 20, String(wasmBytes));
+});

@@ -1,5 +1,4 @@
-// Reading a body in few pieces. In workerd a read costs about as much as all else in a small call, and gives only
-// 4 KB unless it is lent a buffer.
+// Reading a body in few pieces. In workerd each read is dear, and gives only 4 KB unless it is lent a buffer.
 
 const FIRST_BYTES = 4 << 10;
 const MOST_BYTES = 256 << 10;

@@ -1,10 +1,8 @@
 //! Who is calling.
 
-use js_sys::Promise;
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 use wasm_bindgen::prelude::*;
-use wasm_bindgen_futures::JsFuture;
 use worker::Request;
 
 use super::{http, rules::Rules};
@@ -13,7 +11,7 @@ use crate::{
     error::{Code, Result},
     host::{Host, Reach, is_token, url_setting},
     settings::{Setting, Variables},
-    web::platform::caught,
+    web::platform::{Job, caught},
 };
 
 /// The holder of `WAYPOST_TOKEN` is one user. All other ids are hex.
@@ -23,7 +21,7 @@ pub const TOKEN_USER: &str = "token";
 extern "C" {
     /// Resolves to the subject.
     #[wasm_bindgen(js_name = verifyJwt)]
-    fn verify_jwt(token: &str, terms: &str) -> Promise;
+    fn verify_jwt(token: &str, terms: &str) -> Job;
 }
 
 pub struct Jwt {
@@ -61,9 +59,8 @@ impl Jwt {
 
     /// Stored threads and logins are found by this id.
     async fn user(&self, token: &str) -> Result<String> {
-        let subject = JsFuture::from(verify_jwt(token, &self.terms))
-            .await
-            .map_err(|thrown| caught(thrown, Code::Unauthorized))?;
+        let subject =
+            verify_jwt(token, &self.terms).finished().await.map_err(|thrown| caught(thrown, Code::Unauthorized))?;
         Ok(digest(&[&self.issuer, &subject.as_string().unwrap_or_default()], 16))
     }
 }

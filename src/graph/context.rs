@@ -101,22 +101,23 @@ impl Context {
         Effect::new(self, format!("{identity}.{occurrence}"))
     }
 
-    fn placed(&self, details: Object) -> Object {
+    /// The `node` and `path` that its events and questions carry.
+    pub(super) fn names(&self) -> &Object {
         let attempt = &self.0;
-        details.and(attempt.names.get_or_init(|| attempt.run.journal.thread().names(&attempt.at)))
+        attempt.names.get_or_init(|| attempt.run.journal.thread().names(&attempt.at))
     }
 
     /// A source of many events awaits [`Context::room`] after each.
     pub fn emit(&self, kind: &str, details: &dyn Fn() -> Object) {
         let run = &self.0.run;
-        run.events.push(&run.journal, kind, &|| self.placed(details()));
+        run.events.push(&run.journal, kind, &|| details().and(self.names()));
     }
 
     /// For sources that cannot wait. If the reader is far behind, the event is dropped and counted.
     pub fn emit_or_drop(&self, kind: &str, details: &dyn Fn() -> Object) {
         let run = &self.0.run;
         if !self.0.closed.is_raised() {
-            run.events.push_or_drop(&run.journal, kind, &|| self.placed(details()));
+            run.events.push_or_drop(&run.journal, kind, &|| details().and(self.names()));
         }
     }
 

@@ -123,10 +123,7 @@ impl Effect {
         let answer = self.answered(topic, kind).filter(|_| kind != "approval" || was_shown() == Some(true));
         if answer.is_none() {
             let question = object! { "id": self.question_id(topic, kind), "kind": kind };
-            attempt
-                .questions
-                .borrow_mut()
-                .push(question.and(&attempt.run.journal.thread().names(&attempt.at)).and(details).end());
+            attempt.questions.borrow_mut().push(question.and(self.context.names()).and(details).end());
             attempt.asked_within_step.set(attempt.asked_within_step.get() || self.within_step);
             attempt.changed.wake();
         }

@@ -239,6 +239,7 @@ impl Log {
 
     /// False if someone else has changed the head.
     pub async fn delete(&self) -> Result<bool> {
+        // Taking it out is what forgets it.
         self.recall();
         let key = head_key(&self.id);
         let segments = self.store.list(&self.prefix(), None, None).await?;

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { setImmediate as turn } from "node:timers/promises";
 import { Command, END, Send, START, StateGraph } from "waypost";
-import { failure, never, until } from "../support/common.mjs";
+import { failure, never, seeded, until } from "../support/common.mjs";
 
 const logs = (entry) => () => ({ log: [entry] });
 const logging = () => new StateGraph({ log: "append" });
@@ -249,20 +249,16 @@ test("an aborted run can be resumed", async () => {
 });
 
 test("each values event has the whole state, however its lists change", async () => {
-  let seed = 1;
-  const random = (below) => {
-    seed = (seed * 48_271) % 2_147_483_647;
-    return seed % below;
-  };
+  const random = seeded();
   const write = () => {
-    const id = `m${random(12)}`;
+    const [id, value] = [`m${random(12)}`, random(1e9)];
     const messages = [
       [],
       { role: "user", content: id },
-      { id, role: "user", content: `${seed}` },
+      { id, role: "user", content: `${value}` },
       [{ id, remove: true }],
     ][random(4)];
-    return { messages, rows: random(2) ? [[seed]] : [], last: [seed], seen: { [id]: seed }, steps: 1 };
+    return { messages, rows: random(2) ? [[value]] : [], last: [value], seen: { [id]: value }, steps: 1 };
   };
   const graph = new StateGraph({ messages: "messages", rows: "append", last: "replace", seen: "merge", steps: "sum" })
     .addNode("write", write)

@@ -5,7 +5,7 @@ import { test } from "node:test";
 import { memoryStore, START, StateGraph } from "waypost";
 import { sqliteStore } from "waypost/node";
 import { fixtureGraph } from "../fixtures/graph.mjs";
-import { hubFor, scratch } from "../support/common.mjs";
+import { hubFor, scratch, seeded } from "../support/common.mjs";
 import { fakeServer, text } from "../support/fake-server.mjs";
 import { file } from "../support/programs.mjs";
 
@@ -91,11 +91,7 @@ test("one more turn reads no log, unless another process has changed the thread"
 
 test("the memory store lists as a sorted list would, while thousands of keys come and go", async () => {
   const [store, keys] = [memoryStore(), new Set()];
-  let seed = 1;
-  const random = (below) => {
-    seed = (seed * 48_271) % 2_147_483_647;
-    return seed % below;
-  };
+  const random = seeded();
   for (let round = 0; round < 200; round++) {
     const put = Array.from({ length: 200 }, () => [`${random(4)}/${random(5000)}`, ""]);
     for (const [key] of put) keys.add(key);

@@ -16,6 +16,15 @@ process.once("exit", () => rmSync(SCRATCH, { recursive: true, force: true }));
 /** An empty folder. */
 export const scratch = () => mkdtempSync(join(SCRATCH, "test-"));
 
+/** Gives a function from `below` to a whole number under it, the same ones in every run. */
+export function seeded() {
+  let seed = 1;
+  return (below) => {
+    seed = (seed * 48_271) % 2_147_483_647;
+    return seed % below;
+  };
+}
+
 /** Waits for a truthy value. The test's own timeout is the only deadline. */
 export async function until(condition) {
   for (;;) {

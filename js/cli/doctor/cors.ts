@@ -1,6 +1,6 @@
 // Whether a page could use a server. A page has to infer that (src/mcp/cors.rs); here the headers can be read.
 
-import type { ErrorData, Tool } from "waypost";
+import type { Diagnosis, ErrorData, Tool } from "waypost";
 import { isRecord } from "../input/document.ts";
 import { stopping } from "../stopping.ts";
 import type { Step } from "./steps.ts";
@@ -24,8 +24,7 @@ const EXPOSED = [SESSION, "www-authenticate", "dpop-nonce", "retry-after"];
 const FREE = ["accept", "traceparent"];
 
 interface Fault {
-  /** As `hub.diagnose` names it. */
-  problem: "no_cors" | "origin_refused" | "header_refused" | "header_not_exposed" | "mixed_content";
+  problem: Extract<Diagnosis, { ok: false }>["problem"];
   message: string;
   headers?: string[];
 }

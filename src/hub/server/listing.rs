@@ -72,7 +72,7 @@ impl Server {
         let stale_at = kept.count("staleAt").unwrap_or(0);
         let must_connect = self.spec.required && self.account.user.is_empty() || self.client.options().listen;
         if self.host.now() < stale_at && !must_connect {
-            self.take_up(kept.items("tools"), &kept);
+            self.take_up(&kept.items("tools"), &kept);
             return Ok(stale_at);
         }
         let fetched = async { self.check_breaker().map(|()| self.client.catalog())?.await };
@@ -80,7 +80,7 @@ impl Server {
             Ok(catalog) => catalog,
             Err(error) => {
                 if kept.has("tools") && !matches!(error.code, Code::LoginRequired | Code::Unauthorized) {
-                    self.take_up(kept.items("tools"), &object! { "session": kept.get("session") }.fields());
+                    self.take_up(&kept.items("tools"), &object! { "session": kept.get("session") }.fields());
                 }
                 return Err(error);
             }
@@ -88,7 +88,7 @@ impl Server {
         let fields = about.clone().fields();
         let ttl_ms = self.spec.catalog_ttl_ms.or(fields.count("ttlMs")).unwrap_or(DEFAULT_TTL_MS);
         let stale_at = self.host.now().saturating_add(ttl_ms);
-        self.take_up(tools.clone(), &fields);
+        self.take_up(&tools, &fields);
         self.keep_catalog(
             &|| about.clone().and(&object! { "tools": tools, "staleAt": stale_at, "fingerprint": fingerprint }),
             fields.flag("public"),
@@ -98,11 +98,11 @@ impl Server {
         Ok(if ttl_ms == 0 && self.spec.catalog_ttl_ms.is_none() { stale_at + DEFAULT_TTL_MS } else { stale_at })
     }
 
-    fn take_up(&self, tools: Vec<Json>, catalog: &Fields) {
-        let listed = Some((catalog.fields("session").get("protocolVersion"), tools.clone()));
+    fn take_up(&self, tools: &[Json], catalog: &Fields) {
+        let listed = Some((catalog.fields("session").get("protocolVersion"), tools.to_vec()));
         if *self.listed.borrow() != listed {
             self.listed.replace(listed);
-            let entries = self.client.take_up(&tools, catalog).into_iter().map(|tool| Entry::new(&self.spec, tool));
+            let entries = self.client.take_up(tools, catalog).into_iter().map(|tool| Entry::new(&self.spec, tool));
             self.entries.replace(entries.collect());
             self.changed.set(true);
             self.compare_with_config();

@@ -12,6 +12,7 @@ export type { Graph } from "./graph/graph.ts";
 export type { Outline } from "./graph/outline.ts";
 export type * from "./graph/run.ts";
 export type * from "./graph/state.ts";
+export type { WakeOptions } from "./graph/wake.ts";
 export * from "./hub-entry.ts";
 export type * from "./model/types.ts";
 export type { Schema } from "./schema.ts";

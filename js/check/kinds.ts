@@ -19,6 +19,10 @@ export const text: Kind = (value, path) => {
   if (typeof value !== "string") throw wrongType(path, "a string", value);
 };
 
+export const duration: Kind = (value, path) => {
+  if (!Number.isFinite(value)) throw wrongType(path, "a number of milliseconds", value);
+};
+
 export const flag: Kind = (value, path) => {
   if (typeof value !== "boolean") throw wrongType(path, "true or false", value);
 };

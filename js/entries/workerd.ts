@@ -1,3 +1,4 @@
+import { Cron } from "croner";
 import module from "#wasm";
 import { importAsyncHooks } from "../platform/caller.ts";
 
@@ -8,3 +9,4 @@ importAsyncHooks();
 /** It is uploaded with the script, so no other is ever used. */
 export const bundled = module;
 export const source = () => module;
+export const loadCroner = async () => ({ Cron });

@@ -1,7 +1,7 @@
 // The `ctx` that a node, a tool or a hook is given.
 
 import { converted } from "../check/convert.ts";
-import { plain, record, text } from "../check/kinds.ts";
+import { duration, id, plain, record, text } from "../check/kinds.ts";
 import { reading, wrongType } from "../check/mistake.ts";
 import { optionsReader } from "../check/options.ts";
 import { checkPayload } from "../check/plain.ts";
@@ -31,6 +31,11 @@ export const isPromise = (value: unknown): value is PromiseLike<unknown> =>
   typeof (value as PromiseLike<unknown> | undefined)?.then === "function";
 
 const readCallOptions = optionsReader({ timeoutMs: plain });
+
+const readWaitOptions = optionsReader<{ timeoutMs?: number }>({ timeoutMs: duration });
+
+/** A time that has passed is no wait. */
+const wholeMs = (ms: number) => Math.max(0, Math.ceil(ms));
 
 const never = () => new Promise<never>(() => {});
 
@@ -129,6 +134,23 @@ export class Attempt implements NodeContext {
   };
 
   interrupt: NodeContext["interrupt"] = (value) => this.#ask((core) => core.interrupt(stringify(value)));
+
+  sleep: NodeContext["sleep"] = async (ms) => {
+    await this.#ask((core) => {
+      duration(ms, "the length of a sleep");
+      return core.sleep(wholeMs(ms));
+    });
+  };
+
+  waitFor = async <Payload>(name: string, options?: { timeoutMs?: number }): Promise<Payload> => {
+    const { payload } = await this.#ask<{ payload: Payload }>((core) => {
+      text(name, "the event's name");
+      id(name, "the event's name");
+      const { timeoutMs } = readWaitOptions(options);
+      return core.waitFor(name, timeoutMs && wholeMs(timeoutMs));
+    });
+    return payload;
+  };
 
   model: NodeContext["model"] = (call) =>
     this.#ask((core) => {

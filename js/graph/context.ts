@@ -46,6 +46,12 @@ export interface NodeContext<Context = AnyContext> {
   step<Value>(name: string, work: () => Value | Promise<Value>): Promise<Value>;
   /** Pauses the run until someone answers. `value` must be the same each time the node runs. */
   interrupt<Answer = unknown>(value?: unknown): Promise<Answer>;
+  /** Pauses the run until this much time has passed. The deadline is recorded once. */
+  sleep(ms: number): Promise<void>;
+  /** Pauses the run until `send` gives an event of this name. Resolves to its payload. */
+  waitFor<Payload = unknown>(name: string): Promise<Payload>;
+  /** The same, or `undefined` after the timeout. */
+  waitFor<Payload = unknown>(name: string, options: { timeoutMs?: number }): Promise<Payload | undefined>;
   /** Asks a model once, with no tools. */
   model<Output = unknown>(call: ModelCall<Output>): Promise<ModelAnswer<Output>>;
   /** Runs a graph or an agent inside this thread. Its events and interrupts rise, and it has this run's context. */

@@ -1,7 +1,9 @@
+import { record } from "../check/kinds.ts";
+import { reading, wrongType } from "../check/mistake.ts";
 import { checkPayload } from "../check/plain.ts";
 import { storable } from "../check/storable.ts";
-import { type CoreGraph, type CoreRun, checkRandomness, loadCore } from "../core.ts";
-import type { WaypostError } from "../error.ts";
+import { type CoreGraph, type CoreRun, checkRandomness, currentRuntime, loadCore } from "../core.ts";
+import { report, type WaypostError } from "../error.ts";
 import type { Hub } from "../hub.ts";
 import { parse, stringify } from "../json.ts";
 import { type Captured, captureContext } from "../platform/caller.ts";
@@ -12,20 +14,35 @@ import { memoryStore } from "../stores/memory.ts";
 import type { Store } from "../stores/store.ts";
 import { completing } from "./changes.ts";
 import type { AnyContext } from "./context.ts";
-import { type AnyRunOptions, readInputOptions, readResumeOptions, runTools, THREAD_OPTIONS } from "./options.ts";
+import {
+  type AnyRunOptions,
+  checkEvent,
+  readInputOptions,
+  readResumeOptions,
+  readSchedule,
+  readScheduleOptions,
+  readSendOptions,
+  runTools,
+  THREAD_OPTIONS,
+} from "./options.ts";
 import { mermaid, type Outline } from "./outline.ts";
 import { restoreHistory } from "./restore.ts";
 import type {
   AuditEntry,
   HistoryEntry,
   InvokeOptions,
+  NewSchedule,
   ResumeOptions,
   Run,
   RunEvent,
+  Schedule,
+  Sent,
   StreamOptions,
   ThreadInfo,
   ThreadState,
+  WokenRun,
 } from "./run.ts";
+import { type Attended, readWakeOptions, reportFailure, type WakeOptions, Waker } from "./wake.ts";
 
 export type OnThread = { thread: string };
 /** By interrupt id. */
@@ -80,6 +97,59 @@ export class Graph<State, Input = Partial<State>, Update = Input, Summary = unkn
     options: ResumeOptions & StreamOptions,
   ): AsyncGenerator<RunEvent<State, Summary>, void> {
     return this.#stream({ resume: answers ?? {} }, options, captureContext());
+  }
+
+  /**
+   * Gives the thread an event for `ctx.waitFor`. It is kept if it comes early, and resumes a thread that waits for it.
+   * Events with one name and one `idempotencyKey` count once.
+   */
+  async send(
+    name: string,
+    payload: unknown,
+    options: OnThread & { idempotencyKey?: string },
+  ): Promise<Sent<State, Summary>> {
+    checkEvent(name, payload);
+    const { thread, idempotencyKey } = readSendOptions(options ?? undefined);
+    const isNew = await this.#errand<boolean>("send", {
+      name,
+      payload,
+      thread,
+      idempotencyKey: idempotencyKey?.toString(),
+    });
+    // The first sender may have died before the thread went on, so a repeat looks too.
+    const { runs } = await this.#errand<Attended<WokenRun<State, Summary>>>("attend", { thread });
+    return { duplicate: !isNew, ...(runs[0] && { run: runs[0] }) };
+  }
+
+  /** Has the thread given `input` at the times of a cron line, or once. {@link wake} runs it. */
+  async schedule(schedule: NewSchedule<Input>, options: OnThread & { context?: Context }): Promise<Schedule> {
+    const checked = readSchedule(schedule);
+    storable(schedule?.input);
+    return this.#errand("schedule", { schedule: checked, ...readScheduleOptions(options ?? undefined) });
+  }
+
+  /** The thread's schedules, the next first. */
+  async schedules(options: OnThread): Promise<Schedule[]> {
+    return this.#errand("schedules", THREAD_OPTIONS.getState(options ?? undefined));
+  }
+
+  /** Resolves to whether the thread had such a schedule. */
+  async unschedule(id: string, options: OnThread): Promise<boolean> {
+    return this.#errand("unschedule", { ...readSchedule({ id }), ...THREAD_OPTIONS.getState(options ?? undefined) });
+  }
+
+  /** Runs the threads that are due, and gives their runs. With a `signal` it keeps doing so, and gives none. */
+  async wake(options: WakeOptions<WokenRun<State, Summary>, Subgraph> = {}): Promise<WokenRun<State, Summary>[]> {
+    // A `Request` has a `signal` too, and would keep this going for ever.
+    reading("the options", () => record(options ?? {}, "the options"));
+    const { as, ...checked } = readWakeOptions(options ?? undefined);
+    const errandsOf = async (user: string) => {
+      const graph = await as?.(user);
+      if (!(graph instanceof Graph)) throw wrongType("as()", "a compiled graph or an agent", graph);
+      return graph.#errand.bind(graph);
+    };
+    const waker = new Waker(this.#errand.bind(this), { ...checked, as: as && errandsOf });
+    return (await waker.run()) as WokenRun<State, Summary>[];
   }
 
   getState(options: OnThread): Promise<ThreadState<State> & Summary> {
@@ -158,14 +228,38 @@ export class Graph<State, Input = Partial<State>, Update = Input, Summary = unkn
     return parse(await this.#withCore((core, runtime) => core.perform(runtime, this.#store, method, json)));
   }
 
+  #errand<T>(method: Parameters<CoreGraph["useInbox"]>[2], request: object, signal?: AbortSignal): Promise<T> {
+    const json = stringify(request);
+    return this.#withCore(async (core, runtime) => {
+      const errand = core.useInbox(runtime, this.#store, method, json);
+      const stopListening = signal && onAbort(signal, () => errand.abort());
+      if (signal?.aborted) errand.abort();
+      try {
+        return parse<T>(await errand.done());
+      } finally {
+        stopListening?.();
+        errand.free();
+      }
+    });
+  }
+
+  /** Runs what was sent or queued while a run held the thread. If this is cut short, `wake` does it. */
+  #carryOn(thread: string): void {
+    const attending = this.#errand<Attended<WokenRun<State>>>("attend", { thread }).then(
+      ({ runs }) => runs.forEach(reportFailure),
+      (error: WaypostError) => error.code === "hub_closed" || report(error),
+    );
+    currentRuntime().keepAlive(attending);
+  }
+
   /** Starts a run. `release` cancels it if it is still going, and must be called. */
   async #start(request: Opening, options: AnyRunOptions) {
     checkPayload(request.input, "the input");
     checkPayload(request.resume, "the answers");
     checkPayload(request.edit, "the update");
     storable(request.input ?? request.edit);
-    const { thread, signal, discardPending, events, context, by } = options;
-    const given = { thread, discardPending, events, context, by, tools: runTools(options.tools) };
+    const { thread, signal, discardPending, ifBusy, events, context, by } = options;
+    const given = { thread, discardPending, ifBusy, events, context, by, tools: runTools(options.tools) };
     const span = this.#spans?.start("run", options.traceparent, { attributes: { "gen_ai.conversation.id": thread } });
     let run: CoreRun;
     let stopListening: (() => void) | undefined;
@@ -190,7 +284,12 @@ export class Graph<State, Input = Partial<State>, Update = Input, Summary = unkn
         () => undefined,
         (error) => error,
       )
-      .then((error) => this.#spans?.end(span, error));
+      .then((error) => {
+        this.#spans?.end(span, error);
+        // After a trap the run cannot be asked.
+        const sequel = error?.code === "internal" ? undefined : run.sequel();
+        if (sequel !== undefined) this.#carryOn(sequel);
+      });
     const release = async () => {
       stopListening?.();
       abort();

@@ -4,7 +4,8 @@ import { converted, membersOf } from "../check/convert.ts";
 import { anything, id, type Kind, plain, record, signal, text } from "../check/kinds.ts";
 import { mistake, reading, wrongType } from "../check/mistake.ts";
 import { optionsReader } from "../check/options.ts";
-import { checkPlain, isRecord, memberPath } from "../check/plain.ts";
+import { checkPayload, checkPlain, isRecord, memberPath } from "../check/plain.ts";
+import { storable } from "../check/storable.ts";
 import type { Misplaced } from "../check/unknown-keys.ts";
 import { jsonSchemaOf, standardOf } from "../schema.ts";
 import type { InputOptions, InvokeOptions, StreamOptions } from "./run.ts";
@@ -29,10 +30,10 @@ export const context: Kind = (value, path) => {
 };
 
 export const readInputOptions = optionsReader<Omit<AnyRunOptions, "by">>(
-  { ...RUN, context, tools: anything },
+  { ...RUN, ifBusy: plain, context, tools: anything },
   MISPLACED,
 );
-export const readResumeOptions = optionsReader<Omit<AnyRunOptions, "context" | "tools">>(
+export const readResumeOptions = optionsReader<Omit<AnyRunOptions, "ifBusy" | "context" | "tools">>(
   { ...RUN, by: text },
   MISPLACED,
 );
@@ -62,6 +63,30 @@ export function runTools(tools: unknown): object[] | undefined {
   });
 }
 
+/** An object is refused, since all objects would become the one key "[object Object]". */
+export const idempotencyKey: Kind = (value, path) => {
+  if (typeof value !== "bigint" && !Number.isFinite(value)) text(value, path);
+};
+
+export function checkEvent(name: unknown, payload: unknown): void {
+  reading("the event", () => {
+    text(name, "the event's name");
+    id(name, "the event's name");
+    checkPayload(payload, "the payload");
+    storable(payload, "payload", "invalid_input");
+  });
+}
+
+const time: Kind = (value, path) => {
+  if (!(value instanceof Date)) plain(value, path);
+  else if (Number.isNaN(value.getTime())) throw mistake(path, "is an invalid Date", "Give a time.");
+};
+
+export const readSchedule = optionsReader({ id, cron: text, timezone: text, at: time, input: checkPayload }, [
+  { names: ["tz", "zone"], hint: "Pass { timezone }." },
+  { names: ["thread", "context"], hint: "Pass it in the second argument." },
+]);
+
 /** By the name of the method. */
 export const THREAD_OPTIONS = {
   getState: optionsReader({ thread: id }),
@@ -74,3 +99,10 @@ export const THREAD_OPTIONS = {
   exportThread: optionsReader({ thread: id, keep: plain }),
   importThread: optionsReader({ thread: id }),
 };
+
+export const readSendOptions = optionsReader<{ thread?: string; idempotencyKey?: string }>(
+  { thread: id, idempotencyKey },
+  [{ names: ["key", "id", "eventid"], hint: "Pass { idempotencyKey }." }],
+);
+
+export const readScheduleOptions = optionsReader<{ thread?: string; context?: object }>({ thread: id, context });

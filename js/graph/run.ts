@@ -1,3 +1,4 @@
+import type { ErrorData } from "../error.ts";
 import type { Schema } from "../schema.ts";
 import type {
   AgentEvent,
@@ -23,6 +24,8 @@ export type Interrupt = core.Place & {
     | ({ kind: "login" } & LoginQuestion)
     | ({ kind: "outcome_unknown" } & core.OutcomeUnknownQuestion)
     | ({ kind: "diverged" } & core.DivergedQuestion)
+    | ({ kind: "timer" } & core.TimerQuestion)
+    | ({ kind: "event" } & core.EventQuestion)
   );
 
 /** How a run ended. A failure rejects instead. */
@@ -31,7 +34,42 @@ export interface Run<State> extends core.RunInfo, Omit<core.Position<Interrupt>,
   state: State;
   /** Tokens spent since the last input. A graph that has asked no model has none. */
   usage?: Usage;
+  /** Set if the caller's input has not run yet, because the thread is paused: how many inputs are queued. */
+  queued?: number;
 }
+
+/** How a run ended that a time or an event began. No caller asked for it, so its failure is not thrown. */
+export type WokenRun<State, Summary = unknown> =
+  (Run<State> & Summary) | { status: "failed" | "aborted"; thread: string; error: ErrorData };
+
+/** What `send` gives. */
+export interface Sent<State, Summary = unknown> {
+  /** An event of this name had come with this `idempotencyKey`, so this one was dropped. */
+  duplicate: boolean;
+  /** Set if the thread went on at once. */
+  run?: WokenRun<State, Summary>;
+}
+
+/** What `schedule` takes. */
+export type NewSchedule<Input> = (
+  | {
+      /** Minute, hour, day, month and weekday. */
+      cron: string;
+      /** An IANA name. Default: `"UTC"`. */
+      timezone?: string;
+    }
+  | {
+      /** Once: in milliseconds since 1970, or as an ISO date with its offset. */
+      at: number | string | Date;
+    }
+) & {
+  /** It replaces the thread's schedule of this id. Default: a new one. */
+  id?: string;
+  input?: Input;
+};
+
+/** Input that a thread is given at set times. */
+export interface Schedule extends core.Schedule {}
 
 /** A thread as it is listed, without its state. */
 export interface ThreadInfo extends core.ThreadInfo {}
@@ -40,6 +78,8 @@ export interface ThreadInfo extends core.ThreadInfo {}
 export interface ThreadState<State> extends ThreadInfo, core.Position<Interrupt> {
   /** As of the last whole step. */
   state: State;
+  /** How many inputs are queued, if any are. */
+  queued?: number;
 }
 
 /** The state after one step. `fork` takes its `step`. */
@@ -70,6 +110,11 @@ export interface RunOptions {
 export interface InputOptions extends RunOptions {
   /** Drop the questions that the thread is waiting on, and any write that is in doubt, and take the new input. */
   discardPending?: boolean;
+  /**
+   * If the thread has a run, or is paused: `"queue"` stores the input and runs it next, and `"replace"` stops that run
+   * first. Default: `"refuse"`.
+   */
+  ifBusy?: "refuse" | "queue" | "replace";
 }
 
 /** A tool that the caller answers, for the time of one run. */

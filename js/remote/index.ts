@@ -5,7 +5,7 @@ import { record, text } from "../check/kinds.ts";
 import { checkPayload } from "../check/plain.ts";
 import { type ErrorData, WaypostError } from "../error.ts";
 import type { Answers, OnThread } from "../graph/graph.ts";
-import { runTools, THREAD_OPTIONS } from "../graph/options.ts";
+import { checkEvent, readSchedule, readScheduleOptions, runTools, THREAD_OPTIONS } from "../graph/options.ts";
 import type { Outline } from "../graph/outline.ts";
 import { restoreHistory } from "../graph/restore.ts";
 import type {
@@ -13,13 +13,17 @@ import type {
   HistoryEntry,
   Interrupt,
   InvokeOptions,
+  NewSchedule,
   ResumeOptions,
   Run,
   RunEvent,
+  Schedule,
+  Sent,
   StreamOptions,
   ThreadInfo,
   ThreadState,
 } from "../graph/run.ts";
+import { stringify } from "../json.ts";
 import { revive } from "../platform/errors.ts";
 import { abortedBefore } from "../signal.ts";
 import { json, path, type RemoteOptions, send } from "./api.ts";
@@ -30,6 +34,7 @@ import {
   type RemoteRunOptions,
   readFollowOptions,
   readRemoteRunOptions,
+  readRemoteSendOptions,
   readStartOptions,
   type StartOptions,
   threadOf,
@@ -115,6 +120,35 @@ class RemoteAgent<State, Input, Summary> {
     yield* eventsOf<RunEvent<State, Summary>>(this.#options, route, call, checked.after?.toString(), isIdle);
   }
 
+  /**
+   * Gives the thread an event for `ctx.waitFor`. Resolves when the run that it resumes has ended, or with `detach` as
+   * soon as the Worker has the event.
+   */
+  async send(name: string, payload: unknown, options: OnThread & RemoteRunOptions): Promise<Sent<State, Summary>> {
+    checkEvent(name, payload);
+    const checked = readRemoteSendOptions(options);
+    const headers = { prefer: checked.detach ? "respond-async" : undefined, "idempotency-key": checked.idempotencyKey };
+    return json(this.#options, path`threads/${threadOf(checked)}/send/${name}`, { body: stringify(payload), headers });
+  }
+
+  /** Has the thread given `input` at the times of a cron line, or once. */
+  async schedule(schedule: NewSchedule<Input>, options: OnThread & Pick<InvokeOptions, "context">): Promise<Schedule> {
+    const checked = readScheduleOptions(options);
+    const body = { ...readSchedule(schedule), context: checked.context, graph: this.#options.graph };
+    return json(this.#options, path`threads/${threadOf(checked)}/schedules`, { body });
+  }
+
+  /** The thread's schedules, the next first. */
+  async schedules(options: OnThread): Promise<Schedule[]> {
+    return json(this.#options, path`threads/${threadOf(THREAD_OPTIONS.getState(options))}/schedules`);
+  }
+
+  /** Resolves to whether the thread had such a schedule. */
+  async unschedule(id: string, options: OnThread): Promise<boolean> {
+    const thread = threadOf(THREAD_OPTIONS.getState(options));
+    return this.#delete(path`threads/${thread}/schedules/${id}`, "not_found");
+  }
+
   /** Stops the run, if there is one. The thread can be resumed. */
   async cancel(options: OnThread): Promise<ThreadState<State> & Summary> {
     const thread = threadOf(THREAD_OPTIONS.getState(options));
@@ -178,12 +212,7 @@ class RemoteAgent<State, Input, Summary> {
 
   async deleteThread(options: OnThread): Promise<boolean> {
     const thread = threadOf(THREAD_OPTIONS.deleteThread(options));
-    try {
-      return Boolean(await json(this.#options, path`threads/${thread}`, { method: "DELETE" }));
-    } catch (error) {
-      if (error instanceof WaypostError && error.code === "unknown_thread") return false;
-      throw error;
-    }
+    return this.#delete(path`threads/${thread}`, "unknown_thread");
   }
 
   async exportThread(options: OnThread & { keep?: boolean }): Promise<string> {
@@ -215,8 +244,18 @@ class RemoteAgent<State, Input, Summary> {
     return json(this.#options, path`graphs/${this.#options.graph ?? "agent"}`);
   }
 
-  #body(request: RunRequest, { context, tools, by }: StartOptions) {
-    const given = "resume" in request ? { by } : { context, tools: runTools(tools) };
+  /** False if the Worker says, by this code, that there is no such thing. */
+  async #delete(route: string, absent: ErrorData["code"]): Promise<boolean> {
+    try {
+      return Boolean(await json(this.#options, route, { method: "DELETE" }));
+    } catch (error) {
+      if (error instanceof WaypostError && error.code === absent) return false;
+      throw error;
+    }
+  }
+
+  #body(request: RunRequest, { ifBusy, context, tools, by }: StartOptions) {
+    const given = "resume" in request ? { by } : { ifBusy, context, tools: runTools(tools) };
     return { ...request, graph: this.#options.graph, ...given };
   }
 
@@ -264,7 +303,11 @@ class RemoteAgent<State, Input, Summary> {
       wasAbandoned = Boolean(signal?.aborted);
       throw error;
     } finally {
-      if (wasAbandoned && !options.detach) await this.cancel({ thread }).catch(() => {});
+      if (wasAbandoned && !options.detach) {
+        // With its key, only this call's own input is cancelled, and not the run that it waits behind.
+        const headers = options.ifBusy ? { "idempotency-key": call.headers["idempotency-key"] } : {};
+        await json(this.#options, path`threads/${thread}/cancel`, { body: {}, headers }).catch(() => {});
+      }
     }
   }
 }

@@ -5,7 +5,7 @@ import { mistake, wrongType } from "../check/mistake.ts";
 import { optionsReader } from "../check/options.ts";
 import type { Misplaced } from "../check/unknown-keys.ts";
 import { WaypostError } from "../error.ts";
-import { type AnyRunOptions, context } from "../graph/options.ts";
+import { type AnyRunOptions, context, idempotencyKey } from "../graph/options.ts";
 import type { StreamOptions } from "../graph/run.ts";
 import type { RemoteOptions } from "./api.ts";
 
@@ -18,7 +18,7 @@ export interface RemoteRunOptions {
 
 export type StartOptions = Pick<
   AnyRunOptions & RemoteRunOptions,
-  "thread" | "idempotencyKey" | "context" | "tools" | "by"
+  "thread" | "idempotencyKey" | "ifBusy" | "context" | "tools" | "by"
 >;
 
 const { id, plain, signal, text } = kinds;
@@ -27,9 +27,8 @@ const number: kinds.Kind = (value, path) => {
   if (typeof value !== "number" || Number.isNaN(value)) throw wrongType(path, "a number", value);
 };
 
-/** An object is refused, since all objects would become the one key "[object Object]". */
 const key: kinds.Kind = (value, path) => {
-  if (typeof value !== "bigint" && !Number.isFinite(value)) text(value, path);
+  idempotencyKey(value, path);
   if (/^[\t\x20-\x7e\x80-\xff]+$/.test(String(value))) return;
   const message = `${path} is empty, or has a character that an HTTP header cannot hold`;
   throw new WaypostError({ code: "invalid_input", message, hint: "Use a key in ASCII, such as a UUID or a hash." });
@@ -41,7 +40,7 @@ const MISPLACED: Misplaced[] = [
   { names: ["timeoutms", "timeout"], hint: "Pass { signal: AbortSignal.timeout(ms) }." },
 ];
 
-const GIVEN = { context, tools: kinds.anything, by: text };
+const GIVEN = { ifBusy: plain, context, tools: kinds.anything, by: text };
 
 export const readRemoteRunOptions = optionsReader<AnyRunOptions & RemoteRunOptions>(
   {
@@ -59,6 +58,10 @@ export const readRemoteRunOptions = optionsReader<AnyRunOptions & RemoteRunOptio
 
 export const readStartOptions = optionsReader<StartOptions>({ thread: id, idempotencyKey: key, ...GIVEN }, MISPLACED);
 
+export const readRemoteSendOptions = optionsReader<RemoteRunOptions & { thread?: string }>(
+  { thread: id, idempotencyKey: key, detach: kinds.flag },
+  MISPLACED,
+);
 export const readFollowOptions = optionsReader<
   StreamOptions & { thread?: string; after?: number; signal?: AbortSignal }
 >({ thread: id, events: plain, after: plain, signal });

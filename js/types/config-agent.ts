@@ -37,6 +37,10 @@ export type AgentSettings = {
    */
   memory?: boolean;
   /**
+   * Gives the model tools to schedule, list and cancel follow-ups on its own thread.
+   */
+  followUps?: boolean;
+  /**
    * Default: `"destructive"`. A server's or a tool's own setting comes first.
    */
   approval?: Approval;

@@ -63,6 +63,28 @@ export type DeclaredNode =
        * The first branch whose conditions hold is taken. The last has none.
        */
       router: Array<BranchSettings>;
+    }
+  | {
+      description?: string;
+      /**
+       * In milliseconds, or a reference to that.
+       */
+      sleep: number | string;
+    }
+  | {
+      description?: string;
+      /**
+       * The event's name. It may hold references.
+       */
+      waitFor: string;
+      /**
+       * A number, or a reference to one. Without it, the node waits for ever.
+       */
+      timeoutMs?: number | string;
+      /**
+       * The key of the state that takes the event's payload, or `null` after the timeout.
+       */
+      output?: string;
     };
 
 export type BranchSettings = { when?: Condition | Condition[]; to: string | string[] };

@@ -96,6 +96,10 @@ export type ThreadInfo = {
    * It was exported, and runs here no more.
    */
   sealed?: boolean;
+  /**
+   * Set if it is `interrupted` only by timers and events, and so needs nobody's answer.
+   */
+  waiting?: Waiting;
 };
 
 /**
@@ -147,3 +151,56 @@ export type DivergedQuestion = { tool: string; arguments: Record<string, unknown
  * The first release recorded no `tool` or `arguments`.
  */
 export type EarlierWrite = { id: string; tool?: string; arguments?: Record<string, unknown> };
+
+/**
+ * `ctx.sleep`.
+ */
+export type TimerQuestion = {
+  /**
+   * In milliseconds since 1970.
+   */
+  until: number;
+};
+
+/**
+ * `ctx.waitFor`.
+ */
+export type EventQuestion = {
+  name: string;
+  /**
+   * When it times out, in milliseconds since 1970.
+   */
+  until?: number;
+};
+
+/**
+ * What a paused thread waits for, if it has no question for a person.
+ */
+export type Waiting = {
+  /**
+   * The names of its events, up to eight.
+   */
+  events: Array<string>;
+  /**
+   * Its first deadline, in milliseconds since 1970.
+   */
+  until?: number;
+};
+
+/**
+ * A schedule, as it is listed.
+ */
+export type Schedule = {
+  id: string;
+  /**
+   * Without one, it runs once.
+   */
+  cron?: string;
+  timezone?: string;
+  /**
+   * When it runs next, in milliseconds since 1970. It is in the past while it waits for the
+   * thread or for a waker.
+   */
+  next: number;
+  input: unknown;
+};

@@ -39,6 +39,10 @@ export interface AccessRequest<Env = AnyEnv> {
   approved?: true;
   /** Those that a resume answers. */
   interrupts?: Interrupt[];
+  /** For a `run` that sends an event: its name. If the thread has not begun, there is no `graph`. */
+  event?: string;
+  /** Set for a `run` that saves a schedule. Its runs are not asked about. */
+  schedule?: true;
   env: Env;
 }
 

@@ -2,12 +2,18 @@ import { cpSync, writeFileSync } from "node:fs";
 import { at } from "../shell.mjs";
 import { bundle } from "./esbuild.mjs";
 
+const cronScript = {
+  name: "cron",
+  setup: ({ onResolve }) => onResolve({ filter: /^\.\/cron\.js$/ }, ({ path }) => ({ path, external: true })),
+};
+
 /** It lies beside the library's wasm, so that the package has one copy of that. */
 export async function bundleConsole() {
   const entryPoints = ["www/main.tsx", "www/styles/index.css"].map((entry) => ({ in: entry, out: "console" }));
-  await bundle({ entryPoints, outdir: "dist", minify: true });
+  const plugins = [cronScript];
+  await bundle({ entryPoints, outdir: "dist", minify: true, plugins });
   const files = ["index.html", "openapi.json", "_headers"];
   for (const file of files) cpSync(at(`www/${file}`), at(`dist/${file}`));
-  const served = [...files, "console.js", "console.css", "waypost.wasm"];
+  const served = [...files, "console.js", "console.css", "cron.js", "waypost.wasm"];
   writeFileSync(at("dist/.assetsignore"), ["*", ...served.map((file) => `!/${file}`), ""].join("\n"));
 }

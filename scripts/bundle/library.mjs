@@ -27,6 +27,13 @@ const wasmImport = (path) => ({
   setup: ({ onResolve }) => onResolve({ filter: /^#wasm$/ }, () => ({ path, external: true })),
 });
 
+const CRON_SCRIPT = "cron";
+
+const cronImport = {
+  name: "cron",
+  setup: ({ onResolve }) => onResolve({ filter: /^croner$/ }, () => ({ path: `./${CRON_SCRIPT}.js`, external: true })),
+};
+
 const optionsFor = (entry, runtime, entryPoints) => ({
   entryPoints,
   alias: { "#entry": `./js/entries/${runtime}.ts`, "#glue": `./${entry.generated}/waypost.js` },
@@ -53,8 +60,8 @@ async function bundleEntry(entry, companions = {}) {
   copyWasm(entry);
   const options = (runtime) =>
     optionsFor(entry, runtime, { [entry.prefix + runtime]: entry.source, ...companions[runtime] });
-  // The web builds carry their one dependency, so that a plain <script type="module"> can load them.
-  await bundle(options("browser"));
+  // The web builds carry their dependencies, so that a plain <script type="module"> can load them.
+  await bundle({ ...options("browser"), plugins: [cronImport] });
   // Split, so that the entry and its companions throw one WaypostError class.
   await bundle({ ...options("node"), platform: "node", packages: "external", splitting: true });
 }
@@ -86,7 +93,7 @@ export async function bundleLibrary(project = ".") {
     outdir: "dist",
     packages: "external",
   });
-  await bundle({ entryPoints: ["js/json.ts"], outdir: "dist" });
+  await bundle({ entryPoints: { json: "js/json.ts", [CRON_SCRIPT]: "croner" }, outdir: "dist" });
   await declareTypes(project);
   await unlessFresh("target/schema", ["js/{config,names}.ts", "js/types/*.ts", "package-lock.json"], () => {
     const options = ["--path", "js/config.ts", "--type", "Config", "--no-type-check", "--no-top-ref"];

@@ -42,6 +42,8 @@ pub struct AgentSettings {
     pub handoffs: Lazy<Named<AgentSettings>>,
     /// Gives the model the tools `remember` and `recall`, for what it learns of the user.
     pub memory: Option<bool>,
+    /// Gives the model tools to schedule, list and cancel follow-ups on its own thread.
+    pub follow_ups: Option<bool>,
     #[cfg_attr(test, ts(skip))]
     pub middleware: Setting,
     /// That of the agents above it, from the outermost in.
@@ -104,6 +106,7 @@ impl AgentSettings {
             route: self.route.or(&other.route),
             output_schema: self.output_schema.or(&other.output_schema),
             memory: self.memory.or(other.memory),
+            follow_ups: self.follow_ups.or(other.follow_ups),
             ..self
         }
         .under(other)

@@ -122,6 +122,16 @@ impl CoreContext {
         self.while_open(async move { Ok(effect.interrupt(&value).await) }.boxed_local())
     }
 
+    pub fn sleep(&self, ms: f64) -> Result<Promise> {
+        Ok(self.while_open(self.app.context.sleep(ms as u64)?))
+    }
+
+    #[wasm_bindgen(js_name = waitFor)]
+    pub fn wait_for(&self, name: &str, timeout_ms: Option<f64>) -> Result<Promise> {
+        let timeout_ms = timeout_ms.map(|ms| ms as u64);
+        Ok(self.while_open(self.app.context.wait_for(name, timeout_ms)?))
+    }
+
     /// Gives a promise only if the reader has fallen behind.
     pub fn emit(&self, data: String) -> Option<Promise> {
         let (context, data) = (self.app.context.clone(), Json::trusted(data));

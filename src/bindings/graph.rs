@@ -1,10 +1,10 @@
-//! Graphs, their runs and their threads.
+//! Graphs and their threads. [`run`](super::run) and [`inbox`](super::inbox) have more methods.
 //!
 //! The package makes a `CoreGraph` for each operation and frees it after. One that lived on would
 //! hold the app's functions, which hold the graph, in a cycle that the garbage collector cannot see
 //! through.
 
-use std::{cell::Cell, rc::Rc};
+use std::rc::Rc;
 
 use futures::FutureExt;
 use js_sys::Promise;
@@ -12,8 +12,8 @@ use wasm_bindgen::prelude::*;
 
 use super::{
     context::CoreContext,
-    convert::{json_promise, options, promise},
-    graph_request::{Edge, RunRequest, ThreadMethod, ThreadRequest},
+    convert::{json_promise, options},
+    graph_request::{Edge, ThreadMethod, ThreadRequest},
     hub::CoreHub,
     node::{self, Callbacks},
     runs::{HubUse, Registration, RunAbort},
@@ -23,8 +23,8 @@ use super::{
 use crate::{
     agent::{Services, agent_graph, audit, declared_graph, graph_builder},
     error::Result,
-    graph::{Body, Graph, NodeOptions, Reducer, Run, RunOptions, Settings, Threads},
-    host::Store,
+    graph::{Attendant, Body, Graph, NodeOptions, Reducer, Settings, Threads},
+    host::{Signal, Store},
     json::Json,
     settings::Setting,
     web::{WebHost, WebStore, platform::Runtime},
@@ -188,11 +188,33 @@ impl CoreGraph {
         )
     }
 
+    /// The user of the graph's hub.
+    pub(super) fn user(&self) -> Option<String> {
+        self.scope.hubs.first()?.user.clone()
+    }
+
+    /// Until the registrations are dropped, closing one of the graph's hubs raises `abort`.
+    pub(super) fn register(&self, abort: &RunAbort) -> Result<Vec<Registration>> {
+        self.scope
+            .hubs
+            .iter()
+            .map(|hub| hub.register(abort))
+            .collect()
+    }
+
+    pub(super) fn attendant(&self, abort: &Signal) -> Attendant {
+        Attendant {
+            user: self.user(),
+            serves_all: self.scope.hubs.is_empty(),
+            abort: abort.clone(),
+        }
+    }
+
     pub fn outline(&self) -> String {
         self.graph.outline().text().into()
     }
 
-    fn threads(&self, runtime: Runtime, store: JsValue) -> Result<Threads> {
+    pub(super) fn threads(&self, runtime: Runtime, store: JsValue) -> Result<Threads> {
         let host = WebHost::create(runtime, &Setting::new("", None))?;
         let store: Rc<dyn Store> = match &self.scope.owner {
             Some(user) => Rc::new(UserThreads::new(WebStore(store), user)),
@@ -203,51 +225,6 @@ impl CoreGraph {
             store,
             graph: self.graph.clone(),
         })
-    }
-
-    /// Resolves to a `CoreRun`.
-    pub fn open(&self, runtime: Runtime, store: JsValue, request: String) -> Result<Promise> {
-        let Threads { host, store, graph } = self.threads(runtime, store)?;
-        let RunRequest {
-            start,
-            events,
-            thread,
-            traceparent,
-            mut invocation,
-        } = RunRequest::read(&options("", request))?;
-        invocation.user = invocation
-            .user
-            .or_else(|| self.scope.hubs.first()?.user.clone());
-        let abort = RunAbort::default();
-        let options = RunOptions {
-            thread,
-            events,
-            gives_changes: true,
-            abort: abort.signal.clone(),
-            traceparent,
-            invocation,
-        };
-        let registrations = self
-            .scope
-            .hubs
-            .iter()
-            .map(|hub| hub.register(&abort))
-            .collect::<Result<Vec<_>>>()?;
-        let opened = async move {
-            let run = abort
-                .signal
-                .unless_raised(Run::open(&host, &store, &graph, start, options))
-                .await;
-            let run =
-                run.ok_or_else(|| error!(HubClosed, "the hub was closed before the run began"))??;
-            Ok(CoreRun {
-                run,
-                abort,
-                registrations: Cell::new(registrations),
-            }
-            .into())
-        };
-        Ok(promise(opened.boxed_local()))
     }
 
     pub fn perform(
@@ -282,37 +259,4 @@ async fn perform(threads: Threads, request: ThreadRequest) -> Result<Json> {
             unfinished,
         } => Json::of(&threads.prune(idle_ms, unfinished).await?),
     })
-}
-
-#[wasm_bindgen]
-pub struct CoreRun {
-    run: Rc<Run>,
-    abort: RunAbort,
-    /// These are dropped when the run ends, even if nobody reads its events.
-    registrations: Cell<Vec<Registration>>,
-}
-
-#[wasm_bindgen]
-impl CoreRun {
-    pub fn finish(&self) -> Promise {
-        let (run, abort, registrations) = (
-            self.run.clone(),
-            self.abort.clone(),
-            self.registrations.take(),
-        );
-        json_promise(Box::pin(async move {
-            let outcome = run.finish().await;
-            drop(registrations);
-            outcome.map_err(|error| abort.explain(error))
-        }))
-    }
-
-    pub fn events(&self) -> Promise {
-        let run = self.run.clone();
-        json_promise(async move { Ok(Json::of(&run.events().await)) }.boxed_local())
-    }
-
-    pub fn abort(&self) {
-        self.abort.signal.raise();
-    }
 }

@@ -6,7 +6,7 @@ use wasm_bindgen::prelude::*;
 
 use crate::{
     error::Result,
-    graph::{DEFAULT_HISTORY, DEFAULT_THREADS, HistoryPage, Invocation, Start},
+    graph::{DEFAULT_HISTORY, DEFAULT_THREADS, HistoryPage, IfBusy, Invocation, Start},
     settings::Setting,
 };
 
@@ -51,6 +51,7 @@ impl Edge {
 /// From `invoke`, `stream`, `resume` or `updateState`.
 pub struct RunRequest {
     pub start: Start,
+    pub if_busy: IfBusy,
     /// The types of the events to give. `None` gives the usual ones.
     pub events: Option<Vec<String>>,
     pub thread: Option<String>,
@@ -67,6 +68,7 @@ impl RunRequest {
         };
         Ok(Self {
             start,
+            if_busy: IfBusy::read(&request.get("ifBusy"))?,
             events: optional_strings(&request.get("events"))?,
             thread: request.get("thread").string()?,
             traceparent: request.get("traceparent").string()?,

@@ -14,9 +14,13 @@ mod graph;
 mod graph_request;
 mod hub;
 mod hub_request;
+#[cfg(feature = "graphs")]
+mod inbox;
 mod live;
 #[cfg(feature = "graphs")]
 mod node;
+#[cfg(feature = "graphs")]
+mod run;
 mod runs;
 #[cfg(feature = "graphs")]
 mod supplied;

@@ -40,7 +40,8 @@ pub struct HubUse {
 #[derive(Clone, Default)]
 pub struct RunAbort {
     pub signal: Signal,
-    is_by_closing: Rc<Cell<bool>>,
+    /// Raised before `signal`, if that is the reason.
+    pub closing: Signal,
 }
 
 /// A run counts as active until this is dropped.
@@ -80,7 +81,7 @@ impl Runs {
         }
         for (_, run) in self.active.borrow().iter() {
             if user.is_none() || run.user.as_deref() == user {
-                run.abort.is_by_closing.set(true);
+                run.abort.closing.raise();
                 run.abort.signal.raise();
             }
         }
@@ -92,7 +93,7 @@ impl Runs {
             self.active
                 .borrow()
                 .iter()
-                .all(|(_, run)| !run.abort.is_by_closing.get())
+                .all(|(_, run)| !run.abort.closing.is_raised())
         };
         timeout(clock, RELEASE_MS, self.ended.until(&have_ended)).await;
     }
@@ -101,7 +102,7 @@ impl Runs {
 impl RunAbort {
     /// To its thread, such a run was aborted like any other. Only its caller is told the reason.
     pub fn explain(&self, error: Error) -> Error {
-        if error.code != Code::Aborted || !self.is_by_closing.get() {
+        if error.code != Code::Aborted || !self.closing.is_raised() {
             return error;
         }
         let mut closed = error!(

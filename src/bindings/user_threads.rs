@@ -6,6 +6,7 @@ use futures::FutureExt;
 use wasm_bindgen::prelude::*;
 
 use crate::{
+    graph::DUE_PREFIX,
     host::{Change, Store, Work, form},
     web::WebStore,
 };
@@ -16,11 +17,12 @@ extern "C" {
     fn store_part_id(store: &JsValue, prefix: &str) -> usize;
 }
 
-/// A thread's keys begin with `thread/` or `log/`, so none reaches into this prefix from outside,
+/// A thread's keys begin with `thread/`, `log/`, `inbox/` or `mail/`, so none reaches into this prefix from outside,
 /// and none is taken for one of the user's other records. The user's id is escaped, so no prefix
 /// begins with another.
 pub struct UserThreads {
     store: WebStore,
+    user: String,
     prefix: Rc<str>,
 }
 
@@ -28,18 +30,31 @@ impl UserThreads {
     pub fn new(store: WebStore, user: &str) -> Self {
         Self {
             store,
+            user: user.into(),
             prefix: format!("user/{}/", form::escape(user)).into(),
         }
     }
 
+    /// All users share the index of threads that are due, so that one waker can serve them all.
+    fn prefix_for(&self, key: &str) -> Rc<str> {
+        match key.starts_with(DUE_PREFIX) {
+            true => Rc::default(),
+            false => self.prefix.clone(),
+        }
+    }
+
     fn whole_key(&self, key: &str) -> String {
-        [&self.prefix, key].concat()
+        [&self.prefix_for(key), key].concat()
     }
 }
 
 impl Store for UserThreads {
     fn id(&self) -> Option<usize> {
         Some(store_part_id(&self.store.0, &self.prefix))
+    }
+
+    fn owner(&self) -> Option<&str> {
+        Some(&self.user)
     }
 
     fn get(&self, key: &str) -> Work<'static, Option<String>> {
@@ -56,7 +71,7 @@ impl Store for UserThreads {
         let listed = self
             .store
             .list(&self.whole_key(prefix), after.as_deref(), limit);
-        let own_prefix = self.prefix.clone();
+        let own_prefix = self.prefix_for(prefix);
         let shortened = move |(key, value): (String, String)| match key.strip_prefix(&*own_prefix) {
             Some(key) => Ok((key.to_owned(), value)),
             None => Err(error!(

@@ -7,7 +7,7 @@ use js_sys::{JSON, JsString};
 
 use crate::{
     error::{Code, Error, Result},
-    graph::Start,
+    graph::{IfBusy, Start},
     json::{Json, Object},
     settings::Setting,
 };
@@ -148,6 +148,7 @@ impl Body for ForkBody {
 
 pub struct RunBody {
     pub start: Start,
+    pub if_busy: IfBusy,
     pub graph: Option<String>,
     pub context: Option<Json>,
     pub tools: Option<Json>,
@@ -169,7 +170,7 @@ fn caller_tools(tools: &Setting) -> Result<Option<Json>> {
 
 impl Body for RunBody {
     fn read(body: &Setting) -> Result<Self> {
-        body.only("input graph resume discardPending context tools by")?;
+        body.only("input graph resume discardPending ifBusy context tools by")?;
         let answers = body.get("resume");
         let start = match (body.get("input").is_set(), answers.is_set()) {
             (true, true) => return Err(body.mistake("has both `input` and `resume`")),
@@ -178,11 +179,38 @@ impl Body for RunBody {
         };
         Ok(Self {
             start,
+            if_busy: IfBusy::read(&body.get("ifBusy"))?,
             graph: body.get("graph").string()?,
             context: body.get("context").json(),
             tools: caller_tools(&body.get("tools"))?,
             by: body.get("by").string()?,
             json: body.required(body.json())?,
+        })
+    }
+}
+
+/// Any JSON. An empty body is `null`.
+pub fn payload(text: &str) -> Result<Json> {
+    match text.trim().is_empty() {
+        true => Ok(Json::null()),
+        false => parse_json(text),
+    }
+}
+
+pub struct ScheduleBody {
+    pub graph: Option<String>,
+    pub context: Option<Json>,
+    /// The whole body, from which the engine reads the rest.
+    pub schedule: Setting,
+}
+
+impl Body for ScheduleBody {
+    fn read(body: &Setting) -> Result<Self> {
+        body.only("id cron timezone at input graph context")?;
+        Ok(Self {
+            graph: body.get("graph").string()?,
+            context: body.get("context").json(),
+            schedule: body.clone(),
         })
     }
 }

@@ -27,6 +27,9 @@ pub struct Deed<'a> {
     /// Those that a resume answers.
     interrupts: Option<Vec<Json>>,
     is_approved: bool,
+    /// The name of the event that is sent.
+    event: Option<&'a str>,
+    is_schedule: bool,
 }
 
 impl<'a> Deed<'a> {
@@ -39,6 +42,8 @@ impl<'a> Deed<'a> {
             is_in_route: None,
             interrupts: None,
             is_approved: false,
+            event: None,
+            is_schedule: false,
         }
     }
 
@@ -52,6 +57,20 @@ impl<'a> Deed<'a> {
     pub fn resume(graph: &'a str, interrupts: Vec<Json>) -> Self {
         Self {
             interrupts: Some(interrupts),
+            ..Self::on_graph(AccessAction::Run, Some(graph))
+        }
+    }
+
+    pub fn send(graph: Option<&'a str>, event: &'a str) -> Self {
+        Self {
+            event: Some(event),
+            ..Self::on_graph(AccessAction::Run, graph)
+        }
+    }
+
+    pub fn schedule(graph: &'a str) -> Self {
+        Self {
+            is_schedule: true,
             ..Self::on_graph(AccessAction::Run, Some(graph))
         }
     }
@@ -101,6 +120,7 @@ impl<'a> Deed<'a> {
         object! {
             "action": Json::encode(&self.action), "graph": self.graph, "server": self.server, "tool": self.tool,
             "interrupts": self.interrupts, "approved": self.is_approved.then_some(true),
+            "event": self.event, "schedule": self.is_schedule.then_some(true),
         }
     }
 }

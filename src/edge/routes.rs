@@ -35,7 +35,7 @@ pub enum HubRoute {
 
 // The test reads this table from the source, and expects one route on each line.
 #[rustfmt::skip]
-const ROUTES: [(Method, &str, Route); 27] = [
+const ROUTES: [(Method, &str, Route); 31] = [
     (Get, "/servers", Route::Hub(HubRoute::Servers)),
     (Post, "/servers/{server}/login", Route::Hub(HubRoute::Login)),
     (Post, "/login/finish", Route::Hub(HubRoute::FinishLogin)),
@@ -60,6 +60,10 @@ const ROUTES: [(Method, &str, Route); 27] = [
     (Get, "/threads/{thread}/log", Route::Thread(Action::Export)),
     (Put, "/threads/{thread}/log", Route::Thread(Action::Import)),
     (Get, "/threads/{thread}/audit", Route::Thread(Action::Audit)),
+    (Post, "/threads/{thread}/send/{name}", Route::Thread(Action::Send)),
+    (Get, "/threads/{thread}/schedules", Route::Thread(Action::Schedules)),
+    (Post, "/threads/{thread}/schedules", Route::Thread(Action::Schedule)),
+    (Delete, "/threads/{thread}/schedules/{schedule}", Route::Thread(Action::Unschedule)),
     (Get, "/interrupts", Route::Interrupts),
     (Delete, "/user", Route::Erase),
     (Post, "/ag-ui", Route::AgUi),

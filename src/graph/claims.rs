@@ -113,6 +113,11 @@ impl Claims {
         }
     }
 
+    /// Whether a finished step made the effect, or is presumed to have.
+    pub fn is_a_steps(&self, key: &str, ended_at: Option<u64>) -> bool {
+        self.taken_by_steps.contains(key) || ended_at.is_some_and(|at| at < self.presumed_until)
+    }
+
     pub fn has_unclaimed_before(&self, number: u64) -> bool {
         self.unclaimed.first().is_some_and(|first| *first < number)
     }

@@ -10,6 +10,7 @@ use super::{
     claims::Claims,
     doubt::{self, Doubt},
     event::Event,
+    inbox::InboxAddress,
     inherited::{Inherited, Lifetime},
     invocation::Invocation,
     question::Interrupt,
@@ -20,6 +21,7 @@ use super::{
     status::{Halt, Stop, StopReason},
     task_state::WAS_WAITING,
     thread::Task,
+    waiting::Waits,
 };
 use crate::{
     error::{Error, Result},
@@ -78,6 +80,7 @@ pub(super) struct Attempt {
     pub held_steps: RefCell<BTreeSet<u64>>,
     /// Writes that wait to see whether the replay has diverged.
     pub held_writes: Cell<usize>,
+    pub waits: RefCell<Waits>,
     pub changed: Notify,
 }
 
@@ -126,6 +129,7 @@ impl Context {
             steps: RefCell::default(),
             held_steps: RefCell::default(),
             held_writes: Cell::default(),
+            waits: RefCell::default(),
             changed: Notify::default(),
         };
         Self {
@@ -189,6 +193,18 @@ impl Context {
 
     pub fn thread(&self) -> &str {
         &self.attempt.run.thread_id
+    }
+
+    /// The thread's inbox, for a node of the thread's own graph. A thread that is deleted once it is
+    /// done has none.
+    pub fn inbox(&self) -> Option<&InboxAddress> {
+        let Attempt { run, at, .. } = &*self.attempt;
+        (at.len() == 1 && !run.is_temporary).then_some(&run.inbox)
+    }
+
+    /// Names the task, among all that the thread has had.
+    pub fn task_name(&self) -> &str {
+        self.path()
     }
 
     /// Changes when the thread is brought in from elsewhere, to a value that its log cannot have
@@ -380,6 +396,7 @@ impl Context {
             attempt.calls_in_flight.get() == 0
                 && attempt.held_writes.get() == 0
                 && attempt.held_steps.borrow().is_empty()
+                && attempt.waits.borrow().are_settled()
         };
         let no_steps = || attempt.steps.borrow().are_all_paused();
         let ends_early = || attempt.early_end.borrow().is_some();

@@ -8,6 +8,7 @@ use super::{
     channel::Reducer,
     context::Context,
     delta,
+    invocation::Invocation,
     question::AnswerCheck,
     record::{END, START, Target},
     state::{Keys, PRIVATE, Reduced, State},
@@ -354,6 +355,17 @@ impl Graph {
         } else {
             update
         })
+    }
+
+    /// Checks input that is to run later, as far as that can be done without the state.
+    pub(super) fn check_input(&self, input: &Json, invocation: &Invocation) -> Result<()> {
+        invocation.check(self)?;
+        let mut blank = State::default();
+        blank.declare(&self.keys);
+        let update = self.update_for(&blank, input, &[])?;
+        blank
+            .check(&update)
+            .map_err(|error| error.within("the input"))
     }
 
     pub(super) fn edges(&self, from: &str) -> &[Edge] {

@@ -28,6 +28,15 @@ impl Doubt {
     pub fn is_of(&self, at: &[usize], key: &str) -> bool {
         self.at == at && self.key == key
     }
+
+    /// Whether one of `interrupts` asks about it.
+    pub fn is_among(&self, interrupts: &[Interrupt]) -> bool {
+        interrupts.iter().any(|each| each.id == self.question_id)
+    }
+
+    pub fn is_older_than(&self, run: &RunState) -> bool {
+        self.intended_at <= run.began_after
+    }
 }
 
 fn gather(thread: &Thread, at: &[usize], task: &Task, doubts: &mut Vec<Doubt>) {
@@ -126,11 +135,7 @@ pub fn after_failure(run: &RunState, mut error: Error) -> Result<Halt> {
         return Err(error);
     };
     let was_stopped = matches!(error.code, Code::Aborted | Code::HubClosed);
-    if !was_stopped
-        && doubts
-            .iter()
-            .any(|doubt| doubt.intended_at <= run.began_after)
-    {
+    if !was_stopped && doubts.iter().any(|doubt| doubt.is_older_than(run)) {
         ask(run, doubts, &error.message);
         return Ok(Halt::Paused);
     }

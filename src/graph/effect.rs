@@ -20,7 +20,8 @@ use crate::{
 };
 
 /// One call, step or question of a node. [`asking`](super::asking),
-/// [`recorded_step`](super::recorded_step), [`nested`](super::nested) and
+/// [`recorded_step`](super::recorded_step), [`nested`](super::nested), [`waiting`](super::waiting) and
+///
 /// [`divergence`](super::divergence) have more of its methods.
 pub struct Effect {
     pub(super) context: Context,
@@ -49,7 +50,20 @@ impl Context {
         let arguments = arguments.map(Json::canonical);
         let identity = digest(&[kind, name, arguments.as_ref().map_or("", Json::text)], 12);
         self.attempt.keep_provisional();
-        let key = self.claim(&identity);
+        self.made(self.claim(&identity))
+    }
+
+    /// The effect of an earlier attempt that has this key, for code that would have made another.
+    pub(super) fn adopt(&self, key: String) -> Effect {
+        self.with_task(|task| {
+            let mut claims = self.attempt.claims.borrow_mut();
+            claims.account_for(&key, &task.recorded, self.path());
+            Some(())
+        });
+        self.made(key)
+    }
+
+    fn made(&self, key: String) -> Effect {
         self.attempt
             .steps
             .borrow_mut()
@@ -185,7 +199,8 @@ impl Effect {
     /// Resolves when the store knows that the write, which `about` shows to a person, is about to
     /// be sent.
     pub async fn intend(&self, about: CallSummary) {
-        if self.context.attempt.has_ended() {
+        let attempt = &self.context.attempt;
+        if attempt.has_ended() || attempt.run.is_giving_way.get() {
             return future::pending().await;
         }
         let about = Some(about);

@@ -5,14 +5,20 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     head::{self, Head, checksum, damaged},
+    inbox::{
+        agenda::next_job,
+        events::MovedEvents,
+        mailbox::{Addition, Draft},
+    },
     invocation::Invocation,
-    line::{self, FORMAT_VERSION},
+    line::{self, EXTENDED_VERSION, FORMAT_VERSION},
     log::Log,
     opening::check_identity,
     reader::fold,
     record::{Ending, Record},
     status::{Status, StopReason},
     threads::Threads,
+    wait::{self, Waiting},
 };
 use crate::{
     error::Result,
@@ -27,6 +33,8 @@ struct Trailer {
     version: Option<u64>,
     thread: Option<String>,
     checksum: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    events: Option<MovedEvents>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -35,12 +43,13 @@ enum TrailerType {
     Export,
 }
 
-fn with_trailer(id: &str, text: String) -> String {
+fn with_trailer(id: &str, text: String, events: Option<MovedEvents>) -> String {
     let trailer = Trailer {
         r#type: TrailerType::Export,
-        version: Some(FORMAT_VERSION),
+        version: Some(events.as_ref().map_or(FORMAT_VERSION, |_| EXTENDED_VERSION)),
         thread: Some(id.into()),
         checksum: Some(checksum(None, &text).to_string()),
+        events,
     };
     text + &encode_to_string(&trailer) + "\n"
 }
@@ -100,7 +109,8 @@ impl Threads {
             return Err(error.hint("Use a step from history()."));
         }
         let mut text = text.get(..length).unwrap_or(&text).to_owned();
-        if thread.status() == Status::Running {
+        // A copy that woke by itself would send the same writes as its source.
+        if thread.status() == Status::Running || !wait::open_waits(&thread).is_empty() {
             let ending = Ending {
                 status: Status::Stopped,
                 reason: Some(StopReason::Forked),
@@ -109,7 +119,7 @@ impl Threads {
             };
             text += &line::write(Record::End(ending));
         }
-        Ok(with_trailer(id, text))
+        Ok(with_trailer(id, text, None))
     }
 
     /// The log as JSON Lines. Seals the thread first, unless `keep`, which only a finished thread
@@ -125,21 +135,41 @@ impl Threads {
             );
             return Err(error.hint("Finish it first, or move it by exporting without `keep`."));
         }
-        if !keep
-            && !log
-                .commit(
-                    "",
-                    Head {
-                        sealed: true,
-                        lease: None,
-                        ..log.head.clone()
-                    },
-                )
-                .await?
+        if keep {
+            return Ok(with_trailer(id, text, None));
+        }
+        let mut mailbox = self.inbox(id)?.open().await?;
+        if mailbox.inbox().has_runs_ahead() {
+            let error = error!(
+                ThreadBusy,
+                "the thread \"{id}\" has schedules or queued input, which do not move with it"
+            );
+            return Err(error.hint("Remove its schedules, and let its queued input run."));
+        }
+        let events = MovedEvents::of(&mailbox).await?;
+        let mut draft = mailbox.draft();
+        draft.wakes_at = None;
+        let head = Head {
+            sealed: true,
+            waiting: None,
+            lease: None,
+            ..log.head.clone()
+        };
+        let (log, nothing) = (&mut log, "");
+        if !mailbox
+            .commit(
+                draft,
+                Some(Addition {
+                    log,
+                    text: nothing,
+                    head,
+                }),
+            )
+            .await?
         {
             return Err(log.busy());
         }
-        Ok(with_trailer(id, text))
+        Ok(with_trailer(id, text, events))
     }
 
     /// Stores an export under `id`, or under the id that it had, and gives the id.
@@ -185,17 +215,30 @@ impl Threads {
             });
         }
         let mut log = Log::absent(&self.store, &id.unwrap_or_else(|| random_id(&*self.host)))?;
-        let (graph, status) = (thread.name.clone(), thread.status());
-        match log
-            .commit(
-                &text,
-                Head {
-                    graph,
-                    status,
-                    updated_at: self.host.now(),
-                    ..log.head.clone()
-                },
-            )
+        let (address, now, status) = (self.inbox(&log.id)?, self.host.now(), thread.status());
+        let head = Head {
+            graph: thread.name.clone(),
+            status,
+            updated_at: now,
+            waiting: Waiting::of(&thread).filter(|_| status == Status::Interrupted),
+            ..log.head.clone()
+        };
+        let settle_in = |draft: &mut Draft| {
+            if let Some(events) = &trailer.events {
+                events.restore(&address, draft)?;
+            }
+            let planned = next_job(&thread, &draft.inbox, false);
+            draft.wakes_at = planned.map(|planned| planned.at.max(now));
+            Ok(true)
+        };
+        let addition = Addition {
+            log: &mut log,
+            text: &text,
+            head,
+        };
+        match address
+            .presume_empty()
+            .commit_with_log(addition, &settle_in)
             .await?
         {
             true => Ok(log.id),

@@ -9,6 +9,7 @@ use super::{
     line::{self, FORMAT_VERSION, TooNew},
     report::ThreadInfo,
     status::Status,
+    wait::Waiting,
 };
 use crate::{
     error::{Error, Result},
@@ -28,6 +29,9 @@ pub struct Head {
     pub sealed: bool,
     /// Begun with no thread id, and deleted once it is done.
     pub temporary: bool,
+    /// Its inbox existed when a run last looked.
+    pub has_inbox: bool,
+    pub waiting: Option<Waiting>,
 }
 
 #[derive(Clone)]
@@ -55,6 +59,10 @@ struct StoredHead {
     sealed: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     temporary: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    inbox: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    waiting: Option<Waiting>,
 }
 
 /// Goes on from the checksum of the text before, or from `None` at the start.
@@ -93,6 +101,8 @@ impl Head {
             lease: None,
             sealed: false,
             temporary: false,
+            has_inbox: false,
+            waiting: None,
         }
     }
 
@@ -122,6 +132,8 @@ impl Head {
                 .map(|(holder, until)| Lease { holder, until }),
             sealed: stored.sealed,
             temporary: stored.temporary,
+            has_inbox: stored.inbox,
+            waiting: stored.waiting,
         })
     }
 
@@ -137,11 +149,18 @@ impl Head {
             until: self.lease.as_ref().map(|lease| lease.until),
             sealed: self.sealed,
             temporary: self.temporary,
+            inbox: self.has_inbox,
+            waiting: self.waiting.clone(),
         })
     }
 
     pub fn is_held(&self, now: u64) -> bool {
         self.lease.as_ref().is_some_and(|lease| now < lease.until)
+    }
+
+    /// If not, no input is queued, and most runs are spared a read.
+    pub fn may_have_inbox(&self) -> bool {
+        self.has_inbox || self.status != Status::Done || self.lease.is_some()
     }
 
     pub fn describe(&self, id: &str, now: u64) -> ThreadInfo {
@@ -156,6 +175,7 @@ impl Head {
             status,
             updated_at: Some(self.updated_at),
             sealed: Some(self.sealed),
+            waiting: self.waiting.clone(),
         }
     }
 }

@@ -1,33 +1,27 @@
-//! Writing a run's records. One commit is in flight at a time, and takes all that has gathered
-//! since the last.
+//! A run's records, from when they take effect until the [writer](super::writer) has stored them.
 
 use std::{
     cell::{Cell, Ref, RefCell},
-    rc::Rc,
+    mem,
 };
 
-use super::{
-    head::{Head, Lease},
-    line,
-    log::Log,
-    record::Record,
-    status::Status,
-    thread::Thread,
-};
+use futures::future;
+
+use super::{inbox::contents::Taking, line, log::Log, record::Record, thread::Thread};
 use crate::{
-    error::{Code, Error, Result},
-    host::{Host, Notify, race, random_id},
+    error::{Error, Result},
+    host::Notify,
 };
 
 pub struct Journal {
-    host: Rc<dyn Host>,
     thread: RefCell<Thread>,
-    unwritten: RefCell<Vec<Record>>,
+    unwritten: RefCell<Batch>,
     /// How many records are safe in the store.
     stored: Cell<u64>,
     /// A run with no thread id writes nothing, unless it turns out that it can be resumed.
-    deferred: bool,
+    pub deferred: bool,
     closing: Cell<bool>,
+    failure: RefCell<Option<Error>>,
     /// The log, once all has been written to it.
     written: Cell<Option<Box<Log>>>,
     appended: Notify,
@@ -35,16 +29,23 @@ pub struct Journal {
     pub advanced: Notify,
 }
 
+/// What goes into one commit.
+#[derive(Default)]
+pub struct Batch {
+    pub records: Vec<Record>,
+    pub takings: Vec<Taking>,
+}
+
 impl Journal {
-    /// `opening` are records that `thread` has taken in already, but the store has not.
-    pub fn new(host: &Rc<dyn Host>, thread: Thread, opening: Vec<Record>, deferred: bool) -> Self {
+    /// `thread` has taken in the records of `opening` already, but the store has not.
+    pub fn new(thread: Thread, opening: Batch, deferred: bool) -> Self {
         Self {
-            host: host.clone(),
-            stored: Cell::new(thread.length - opening.len() as u64),
+            stored: Cell::new(thread.length - opening.records.len() as u64),
             thread: RefCell::new(thread),
             unwritten: RefCell::new(opening),
             deferred,
             closing: Cell::default(),
+            failure: RefCell::default(),
             written: Cell::default(),
             appended: Notify::default(),
             advanced: Notify::default(),
@@ -63,8 +64,14 @@ impl Journal {
             "the engine wrote a record that does not fit: {}",
             line::write(record)
         );
-        self.unwritten.borrow_mut().extend(applied.map(|()| record));
+        let records = &mut self.unwritten.borrow_mut().records;
+        records.extend(applied.map(|()| record));
         self.appended.wake();
+    }
+
+    /// Goes into the same commit as the record that is appended next.
+    pub fn take_from_inbox(&self, ticket: &str) {
+        self.unwritten.borrow_mut().takings.push(Taking::of(ticket));
     }
 
     pub fn is_stored(&self, number: u64) -> bool {
@@ -77,75 +84,59 @@ impl Journal {
         self.advanced.until(&|| self.is_stored(length)).await;
     }
 
-    /// Asks [`Journal::write`] to store what is left, give up the lease and return.
+    /// Asks the writer to store what is left, give up the lease and return.
     pub fn close(&self) {
         self.closing.set(true);
         self.appended.wake();
     }
 
-    /// Stores records as they come, under a lease that it renews even when none do.
-    pub async fn write(&self, mut log: Log, lease_ms: u64) -> Result<()> {
-        let host = &*self.host;
-        if self.deferred {
-            self.appended.until(&|| self.closing.get()).await;
-            if !matches!(
-                self.thread().status(),
-                Status::Interrupted | Status::Stopped
-            ) {
-                return Ok(());
+    pub fn is_closing(&self) -> bool {
+        self.closing.get()
+    }
+
+    /// Drops the run as a failed commit would, with no end in the log.
+    pub fn fail(&self, error: Error) {
+        self.failure.borrow_mut().get_or_insert(error);
+        self.appended.wake();
+    }
+
+    /// For a read of the store. Its failure is no node's, and no code of the app's may catch it.
+    pub async fn needs<T>(&self, read: impl Future<Output = Result<T>>) -> T {
+        match read.await {
+            Ok(value) => value,
+            Err(error) => {
+                self.fail(error);
+                future::pending().await
             }
         }
-        let (holder, mut held) = (random_id(host), false);
-        let mut renewal = None;
-        loop {
-            let has_work = || self.closing.get() || !self.unwritten.borrow().is_empty();
-            // One timer outlasts many commits.
-            let is_due = async {
-                renewal
-                    .get_or_insert_with(|| host.sleep((lease_ms / 3).max(1)))
-                    .await;
-                renewal = None;
-            };
-            race(self.appended.until(&has_work), is_due).await;
-            let (closing, length, now) = (self.closing.get(), self.thread().length, host.now());
-            let mut time = Some(now);
-            let write = |record| line::write_with_time(record, time.take());
-            let text: String = self.unwritten.take().into_iter().map(write).collect();
-            let lease = (!closing).then(|| Lease {
-                holder: holder.clone(),
-                until: now + lease_ms,
-            });
-            let head = Head {
-                status: self.thread().status(),
-                updated_at: now,
-                lease,
-                ..log.head.clone()
-            };
-            let is_dropped = closing && head.temporary && head.status == Status::Done;
-            let committed = if is_dropped {
-                log.delete().await
-            } else {
-                log.commit(&text, head).await
-            };
-            match committed {
-                Ok(true) => held = true,
-                Ok(false) if held => {
-                    return Err(error!(
-                        LeaseLost,
-                        "this run no longer holds the thread \"{}\"", log.id
-                    ));
-                }
-                Ok(false) => return Err(log.busy()),
-                Err(error) => return Err(release(log, held, error).await),
-            }
-            self.stored.set(length);
-            self.thread.borrow_mut().bytes += text.len();
-            self.advanced.wake();
-            if closing {
-                self.written.set((!is_dropped).then(|| Box::new(log)));
-                return Ok(());
-            }
-        }
+    }
+
+    /// Resolves when the writer has something to do.
+    pub async fn has_work(&self) {
+        let has_records = || !self.deferred && !self.unwritten.borrow().records.is_empty();
+        self.appended
+            .until(&|| self.closing.get() || self.failure.borrow().is_some() || has_records())
+            .await;
+    }
+
+    pub fn check(&self) -> Result<()> {
+        self.failure.borrow().clone().map_or(Ok(()), Err)
+    }
+
+    pub fn take_batch(&self) -> Batch {
+        mem::take(&mut self.unwritten.borrow_mut())
+    }
+
+    /// The store now has `length` records, of which the last took `bytes`.
+    pub fn note_stored(&self, length: u64, bytes: usize) {
+        self.stored.set(length);
+        self.thread.borrow_mut().bytes += bytes;
+        self.advanced.wake();
+    }
+
+    /// For when all is in `log`, whose thread can then be remembered.
+    pub fn note_written(&self, log: &Log) {
+        self.written.set(Some(Box::new(log.clone())));
     }
 }
 
@@ -154,26 +145,9 @@ impl Drop for Journal {
         if let Some(log) = self
             .written
             .take()
-            .filter(|_| self.unwritten.get_mut().is_empty())
+            .filter(|_| self.unwritten.get_mut().records.is_empty())
         {
             log.remember(self.thread.take());
         }
     }
-}
-
-/// A store that is too full for a record may still take a shorter head, and then nobody waits out
-/// the lease.
-async fn release(mut log: Log, held: bool, error: Error) -> Error {
-    if held && error.code == Code::StoreFailed {
-        _ = log
-            .commit(
-                "",
-                Head {
-                    lease: None,
-                    ..log.head.clone()
-                },
-            )
-            .await;
-    }
-    error
 }

@@ -12,6 +12,7 @@ use super::{
     record::{Address, Arrival, Ending, Outcome, Record, Target},
     state::{Keys, Reduced},
     status::{Status, Stop, StopReason},
+    wait::Wait,
 };
 use crate::{
     error::Error,
@@ -19,9 +20,9 @@ use crate::{
 };
 
 pub const FORMAT_VERSION: u64 = 1;
-/// Marks a record that has deltas, so that a release which would pass over them refuses the thread
-/// instead.
-pub const DELTAS_VERSION: u64 = 2;
+/// Marks a line that has deltas, a wait or events, so that a release which would pass over them
+/// refuses the thread instead.
+pub const EXTENDED_VERSION: u64 = 2;
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -40,6 +41,7 @@ enum RecordType {
     Intent,
     Progress,
     Result,
+    Wait,
     Pause,
     Answer,
     Arrive,
@@ -114,6 +116,10 @@ struct Line {
     cost: Option<Json>,
     #[serde(skip_serializing_if = "Option::is_none")]
     stop: Option<Stop>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    until: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ticket: Option<String>,
     /// When this line, and those after it that have no time, were stored.
     #[serde(skip_serializing_if = "Option::is_none")]
     time: Option<u64>,
@@ -135,8 +141,9 @@ pub fn check_version(text: &str) -> Result<(), TooNew> {
     let fields = Json::parse(text)
         .map(|json| json.fields())
         .unwrap_or_default();
-    let newest_known = if fields.has("deltas") {
-        DELTAS_VERSION
+    let newest_known = if fields.has("deltas") || fields.is("type", "wait") || fields.has("events")
+    {
+        EXTENDED_VERSION
     } else {
         FORMAT_VERSION
     };
@@ -193,7 +200,7 @@ impl Line {
     }
 
     fn with_reduced(r#type: RecordType, Reduced { values, deltas }: Reduced) -> Self {
-        let version = deltas.is_some().then_some(DELTAS_VERSION);
+        let version = deltas.is_some().then_some(EXTENDED_VERSION);
         Self {
             reduced: values,
             deltas,
@@ -223,6 +230,7 @@ impl Line {
                     tools: self.tools,
                     user: self.user,
                 },
+                ticket: self.ticket,
             },
             RecordType::Resume => Record::Resume,
             RecordType::Edit => Record::Edit {
@@ -288,6 +296,14 @@ impl Line {
                     cost: self.cost,
                 }
             }
+            RecordType::Wait => Record::Wait {
+                at,
+                key: self.key?,
+                wait: Wait {
+                    event: self.name,
+                    until: self.until,
+                },
+            },
             RecordType::Pause => Record::Pause {
                 at,
                 interrupts: self.interrupts.unwrap_or_default(),
@@ -327,7 +343,9 @@ impl From<Record> for Line {
                 update,
                 reduced,
                 invocation,
+                ticket,
             } => Self {
+                ticket,
                 update: Some(update),
                 context: invocation.context,
                 tools: invocation.tools,
@@ -421,6 +439,13 @@ impl From<Record> for Line {
                 about,
                 cost,
                 ..Self::about_task(RecordType::Result, at)
+            },
+            Record::Wait { at, key, wait } => Self {
+                version: Some(EXTENDED_VERSION),
+                key: Some(key),
+                name: wait.event,
+                until: wait.until,
+                ..Self::about_task(RecordType::Wait, at)
             },
             Record::Pause { at, interrupts } => Self {
                 interrupts: Some(interrupts),

@@ -51,6 +51,10 @@ pub fn id_of(head_key: &str) -> String {
     form::unescape(head_key.strip_prefix(HEAD_PREFIX).unwrap_or(head_key))
 }
 
+pub fn lease_lost(id: &str) -> Error {
+    error!(LeaseLost, "this run no longer holds the thread \"{id}\"")
+}
+
 impl Log {
     /// A thread that is taken not to exist. Its first commit checks that.
     pub fn absent(store: &Rc<dyn Store>, id: &str) -> Result<Self> {
@@ -144,14 +148,26 @@ impl Log {
         }
     }
 
+    /// What a commit expects, if the thread must not have changed.
+    pub fn expectation(&self) -> (String, Option<String>) {
+        (head_key(&self.id), self.stored.clone())
+    }
+
     /// Appends `text` and replaces the head. False, with nothing written, if someone else has
     /// changed the head.
-    pub async fn commit(&mut self, text: &str, mut head: Head) -> Result<bool> {
+    pub async fn commit(&mut self, text: &str, head: Head) -> Result<bool> {
+        self.commit_beside(text, head, Change::default()).await
+    }
+
+    /// The same, in one commit with a `change` to other keys of the thread's.
+    pub async fn commit_beside(
+        &mut self,
+        text: &str,
+        mut head: Head,
+        mut change: Change,
+    ) -> Result<bool> {
         let (key, prefix) = (head_key(&self.id), self.prefix());
-        let mut change = Change {
-            expect: vec![(key.clone(), self.stored.clone())],
-            ..Change::default()
-        };
+        change.expect.insert(0, self.expectation());
         head.segments = change.put_segments(&prefix, head.segments, text);
         head.checksum = checksum(Some(head.checksum), text);
         let written = Some(head.text());
@@ -177,23 +193,14 @@ impl Log {
         Ok(applied)
     }
 
-    /// False if someone else has changed the head.
-    pub async fn delete(&self) -> Result<bool> {
+    /// In one commit with `change`. False if someone else has changed the head.
+    pub async fn delete(&self, mut change: Change) -> Result<bool> {
         // Taking it out is what forgets it.
         self.recall();
-        let key = head_key(&self.id);
         let segments = self.store.list(&self.prefix(), None, None).await?;
-        let delete = segments
-            .into_iter()
-            .map(|(key, _)| key)
-            .chain([key.clone()])
-            .collect();
-        self.store
-            .commit(Change {
-                expect: vec![(key, self.stored.clone())],
-                put: Vec::new(),
-                delete,
-            })
-            .await
+        let keys = segments.into_iter().map(|(key, _)| key);
+        change.delete.extend(keys.chain([head_key(&self.id)]));
+        change.expect.insert(0, self.expectation());
+        self.store.commit(change).await
     }
 }

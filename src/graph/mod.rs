@@ -7,7 +7,8 @@
 //!
 //! All that happens is a [record](record::Record) appended to the thread's [log](log::Log). A
 //! [thread](thread::Thread) is those records folded, the same way in a live run and after a crash.
-//! [`Threads`] reads, copies and deletes them.
+//! [`Threads`] reads, copies and deletes them. What comes from outside a run, such as an event that
+//! a node [waits](wait) for, lies in the thread's [inbox].
 //!
 //! Start reading at [`Run::finish`], and then [`steps`] and [`task`]. `docs/storage.md` has the
 //! stored format.
@@ -22,11 +23,13 @@ mod delta;
 mod divergence;
 mod doubt;
 mod effect;
+mod ending;
 pub mod event;
 mod event_queue;
 mod export;
 mod head;
 mod history;
+mod inbox;
 mod inherited;
 mod invocation;
 mod journal;
@@ -54,6 +57,9 @@ mod task;
 mod task_state;
 mod thread;
 mod threads;
+mod wait;
+mod waiting;
+mod writer;
 
 pub use activity::{Activity, Moment};
 pub use channel::Reducer;
@@ -64,6 +70,10 @@ pub use definition::{
 pub use effect::{Effect, Recalled};
 pub use export::exported_graph;
 pub use history::{DEFAULT_HISTORY, HistoryPage};
+pub use inbox::{
+    Attendant, Attended, DUE_PREFIX, DueThread, IfBusy, InboxAddress, NewInput, NewSchedule, Next,
+    OnlyOnce, Progress, ScheduleInfo, Turn, Upcoming, failed_run, has_dropped_input,
+};
 pub use invocation::Invocation;
 pub use log::{check_thread_id, graph_name};
 pub use nested::NestedRun;
@@ -104,5 +114,9 @@ typescript!(
         OutcomeUnknownQuestion,
         DivergedQuestion,
         question::EarlierWrite,
+        wait::TimerQuestion,
+        wait::EventQuestion,
+        wait::Waiting,
+        ScheduleInfo,
     ]
 );

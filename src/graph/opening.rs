@@ -13,6 +13,7 @@ use super::{
     state::{PRIVATE, Reduced},
     status::Status,
     thread::{Scope, Task, Thread},
+    wait::Waiting,
 };
 use crate::{
     error::{Error, Result, excerpt, quoted},
@@ -59,6 +60,7 @@ pub(super) fn open(
     thread: &mut Thread,
     start: &Start,
     invocation: Invocation,
+    ticket: Option<&String>,
 ) -> Result<Vec<Record>> {
     if matches!(start, Start::Resume(_)) {
         check_nodes(graph, id, &thread.root)?;
@@ -71,16 +73,9 @@ pub(super) fn open(
     let mut add = |thread: &mut Thread, record: Record| {
         records.extend(thread.apply(&record).map(|()| record))
     };
-    let nodes: Vec<_> = graph.nodes.iter().map(|node| node.name.clone()).collect();
-    if thread.length == 0 || thread.keys != graph.keys || thread.nodes != nodes {
-        add(
-            thread,
-            Record::Graph {
-                name: graph.settings.name.clone(),
-                nodes,
-                keys: graph.keys.clone(),
-            },
-        );
+    let nodes = graph.nodes.iter().map(|node| &node.name);
+    if thread.length == 0 || thread.keys != graph.keys || !nodes.eq(&thread.nodes) {
+        add(thread, graph_record(graph));
     }
     match start {
         Start::Input {
@@ -108,6 +103,7 @@ pub(super) fn open(
                     update,
                     reduced,
                     invocation,
+                    ticket: ticket.cloned(),
                 },
             );
         }
@@ -124,6 +120,14 @@ pub(super) fn open(
         }
     }
     Ok(records)
+}
+
+pub(super) fn graph_record(graph: &Graph) -> Record {
+    Record::Graph {
+        name: graph.settings.name.clone(),
+        nodes: graph.nodes.iter().map(|node| node.name.clone()).collect(),
+        keys: graph.keys.clone(),
+    }
 }
 
 fn abandoned_tasks(thread: &Thread) -> Vec<Abandoned> {
@@ -227,7 +231,14 @@ fn check_nodes(graph: &Graph, id: &str, scope: &Scope) -> Result<()> {
 }
 
 fn check_not_paused(id: &str, thread: &Thread) -> Result<()> {
-    if !thread.interrupts().is_empty() {
+    if Waiting::of(thread).is_some() {
+        let error = error!(
+            ThreadInterrupted,
+            "the thread \"{id}\" is waiting for a time or an event"
+        );
+        Err(error
+            .hint("Pass { ifBusy: \"queue\" } to run after that, or \"replace\" to end the wait."))
+    } else if !thread.interrupts().is_empty() {
         Err(error!(
             ThreadInterrupted,
             "the thread \"{id}\" is waiting for an answer"

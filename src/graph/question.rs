@@ -1,11 +1,12 @@
 //! Questions for a person. A node that puts one pauses, and the thread shows it as an
 //! [`Interrupt`].
 //!
-//! The engine has three kinds of its own. Any other module can add one by implementing
+//! The engine has three kinds of its own, and two [waits](super::wait). Any other module can add one by implementing
 //! [`Question`].
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::DeserializeOwned};
 
+use super::wait::{EventQuestion, TimerQuestion};
 use crate::{
     digest::digest,
     json::{Json, Object},
@@ -47,6 +48,14 @@ impl AnswerCheck {
             kind: Q::KIND,
             shape: Q::ANSWER_SHAPE,
             accepts: |answer| Q::read_answer(answer).is_some(),
+        }
+    }
+
+    /// For a kind that only the engine answers.
+    const fn refusing<Q: Question>() -> Self {
+        Self {
+            accepts: |_| false,
+            ..Self::of::<Q>()
         }
     }
 }
@@ -264,7 +273,9 @@ impl Question for DivergedQuestion {
     }
 }
 
-pub(super) const OWN_ANSWER_CHECKS: [AnswerCheck; 2] = [
+pub(super) const OWN_ANSWER_CHECKS: [AnswerCheck; 4] = [
     AnswerCheck::of::<OutcomeUnknownQuestion>(),
     AnswerCheck::of::<DivergedQuestion>(),
+    AnswerCheck::refusing::<TimerQuestion>(),
+    AnswerCheck::refusing::<EventQuestion>(),
 ];

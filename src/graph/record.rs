@@ -7,6 +7,7 @@ use super::{
     question::{CallSummary, Interrupt},
     state::{Keys, Reduced},
     status::{Status, Stop, StopReason},
+    wait::Wait,
 };
 use crate::{error::Error, json::Json};
 
@@ -136,6 +137,8 @@ pub enum Record {
         update: Json,
         reduced: Reduced,
         invocation: Invocation,
+        /// Of the queued or scheduled input that it was.
+        ticket: Option<String>,
     },
     Resume,
     /// `updateState`.
@@ -203,6 +206,12 @@ pub enum Record {
         about: Option<CallSummary>,
         /// What the effect has spent, such as a model's tokens.
         cost: Option<Json>,
+    },
+    /// The effect `key` has begun to wait, which fixes its deadline.
+    Wait {
+        at: Address,
+        key: String,
+        wait: Wait,
     },
     Pause {
         at: Address,

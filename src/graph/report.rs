@@ -6,6 +6,7 @@ use serde::Serialize;
 use super::{
     question::Interrupt,
     status::{Status, Stop, StopReason},
+    wait::Waiting,
 };
 use crate::json::Json;
 
@@ -85,6 +86,9 @@ pub struct ThreadInfo {
     /// It was exported, and runs here no more.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sealed: Option<bool>,
+    /// Set if it is `interrupted` only by timers and events, and so needs nobody's answer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waiting: Option<Waiting>,
 }
 
 /// What led to an entry of a thread's history.

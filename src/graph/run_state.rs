@@ -2,13 +2,15 @@
 //! refers to it.
 
 use std::{
-    cell::{Cell, OnceCell},
+    cell::{Cell, OnceCell, RefCell},
+    collections::HashSet,
     rc::Rc,
 };
 
 use super::{
     event::{self, Event},
     event_queue::EventQueue,
+    inbox::{InboxAddress, contents::SentEvent},
     journal::Journal,
     record::Record,
     state::State,
@@ -23,9 +25,16 @@ use crate::{
 pub(super) struct RunState {
     pub host: Rc<dyn Host>,
     pub thread_id: String,
+    /// The thread is deleted once it is done.
+    pub is_temporary: bool,
+    pub inbox: InboxAddress,
+    /// The tickets of the events that its waits have taken, which the store may still have.
+    pub taken: RefCell<HashSet<String>>,
     pub journal: Journal,
     pub events: EventQueue,
     pub abort: Signal,
+    /// It is about to be dropped, and begins no further write.
+    pub is_giving_way: Cell<bool>,
     pub trace: Trace,
     /// How many records the thread had before this run.
     pub began_after: u64,
@@ -79,6 +88,20 @@ impl RunState {
     /// The state as the step of the task at `at` began.
     pub fn state_of_task(&self, at: &[usize]) -> Rc<State> {
         self.with_scope(&at[..at.len() - 1], |scope| scope.state.clone())
+    }
+
+    /// Those that no wait has taken, oldest first.
+    pub async fn events_sent(&self) -> Vec<SentEvent> {
+        let mailbox = self.journal.needs(self.inbox.open()).await;
+        let events = mailbox.inbox().events.iter();
+        events
+            .filter(|each| !self.has_taken(each))
+            .cloned()
+            .collect()
+    }
+
+    pub fn has_taken(&self, event: &SentEvent) -> bool {
+        self.taken.borrow().contains(&event.parcel.ticket)
     }
 
     /// Appends a record, and tells the reader of it.

@@ -10,6 +10,7 @@ use super::{
         question_id,
     },
     record::Record,
+    wait::Wait,
 };
 use crate::{error::Result, json::Json};
 
@@ -60,6 +61,8 @@ pub struct EffectState {
     /// It is a nested run in which a write was about to be sent. `about` and `intended_at` are
     /// those of the last.
     pub holds_write: bool,
+    /// Set if it is a wait.
+    pub wait: Option<Wait>,
 }
 
 /// The progress of the app's own code, when it was left waiting for an effect.
@@ -132,6 +135,9 @@ impl TaskState {
                 effect.progress.take_if(|_| *unsettled);
                 effect.ended_at = Some(number);
                 effect.inner = inner.clone();
+            }
+            Record::Wait { key, wait, .. } => {
+                self.effects.entry(key.clone()).or_default().wait = Some(wait.clone());
             }
             Record::Pause { interrupts, .. } => self.pause(interrupts),
             Record::Answer { id, value, .. } => {

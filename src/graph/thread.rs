@@ -224,6 +224,7 @@ impl Thread {
                 update,
                 reduced,
                 invocation,
+                ..
             } => {
                 self.invocation = invocation.clone();
                 self.costs.clear();
@@ -302,6 +303,7 @@ impl Thread {
             | Record::Intent { at, .. }
             | Record::Progress { at, .. }
             | Record::Result { at, .. }
+            | Record::Wait { at, .. }
             | Record::Pause { at, .. }
             | Record::Answer { at, .. } => {
                 let number = self.length + 1;

@@ -54,9 +54,12 @@ pub type Handler = Rc<dyn Fn(Object, Json) -> Work<'static, Json>>;
 pub trait Clock {
     /// Milliseconds since 1970.
     fn now(&self) -> u64;
-    /// An HTTP date, in the same unit.
+    /// An HTTP or ISO date, in the same unit.
     fn parse_date(&self, date: &str) -> Option<u64>;
     fn sleep(&self, ms: u64) -> LocalBoxFuture<'static, ()>;
+    /// The first time of a cron line that is later than `after`. Fails for a bad line or zone.
+    #[cfg(feature = "graphs")]
+    fn next_cron_time(&self, line: &str, timezone: &str, after: u64) -> Work<'static, Option<u64>>;
 }
 
 pub trait Random {

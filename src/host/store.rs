@@ -15,6 +15,11 @@ pub trait Store {
         false
     }
 
+    /// The user whose part of a larger store this is.
+    fn owner(&self) -> Option<&str> {
+        None
+    }
+
     fn get(&self, key: &str) -> Work<'static, Option<String>>;
 
     /// Entries in byte order of their keys, strictly after `after`.
@@ -34,6 +39,10 @@ pub trait Store {
 const SEGMENT_BYTES: usize = 480_000;
 
 impl Change {
+    pub(crate) fn segment_key(prefix: &str, number: u64) -> String {
+        format!("{prefix}{number:010}")
+    }
+
     /// Puts `text` in segments under `prefix`, numbered from `first`. Gives the number after the
     /// last.
     pub(crate) fn put_segments(&mut self, prefix: &str, first: u64, text: &str) -> u64 {
@@ -41,7 +50,7 @@ impl Change {
         while !rest.is_empty() {
             let (segment, after) = rest.split_at(rest.floor_char_boundary(SEGMENT_BYTES));
             self.put
-                .push((format!("{prefix}{next:010}"), segment.into()));
+                .push((Self::segment_key(prefix, next), segment.into()));
             (next, rest) = (next + 1, after);
         }
         next

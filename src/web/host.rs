@@ -126,6 +126,17 @@ impl Clock for WebHost {
             Err(_) => future::pending().boxed_local(),
         }
     }
+
+    #[cfg(feature = "graphs")]
+    fn next_cron_time(&self, line: &str, timezone: &str, after: u64) -> Work<'static, Option<u64>> {
+        let found = platform::next_cron_time(line, timezone, after as f64).finished();
+        Box::pin(async move {
+            let time = found
+                .await
+                .map_err(|thrown| caught(thrown, Code::Internal))?;
+            Ok(time.as_f64().map(|ms| ms as u64))
+        })
+    }
 }
 
 impl Random for WebHost {

@@ -79,6 +79,11 @@ extern "C" {
 
     #[wasm_bindgen(catch)]
     pub fn timer(ms: f64) -> Result<Job, JsValue>;
+    /// Resolves to a number, or to `undefined` if there is no such time.
+    #[cfg(feature = "graphs")]
+    #[wasm_bindgen(js_name = nextCronTime)]
+    pub fn next_cron_time(line: &str, timezone: &str, after: f64) -> Job;
+
     /// Nothing can stand in for randomness, so the package checks that there is some before it
     /// begins work.
     #[wasm_bindgen(js_name = fillRandom)]

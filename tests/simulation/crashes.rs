@@ -28,20 +28,20 @@ use crate::{
     store::{Disk, SimStore},
 };
 
-const NEVER: u64 = u64::MAX;
-const PAST_THE_LEASE_MS: u64 = 31_000;
+pub const NEVER: u64 = u64::MAX;
+pub const PAST_THE_LEASE_MS: u64 = 31_000;
 
 /// All that survives a crash, and what was seen to go wrong.
 #[derive(Default)]
 pub struct World {
-    disk: Disk,
+    pub disk: Disk,
     /// The hub's store.
     memory: Disk,
-    now: Cell<u64>,
-    written: RefCell<HashSet<String>>,
+    pub now: Cell<u64>,
+    pub written: RefCell<HashSet<String>>,
     /// Work whose result a node has been given, and which therefore must have been recorded.
     pub delivered: RefCell<HashSet<String>>,
-    violations: RefCell<Vec<String>>,
+    pub violations: RefCell<Vec<String>>,
     unknown_outcomes: Cell<u64>,
 }
 
@@ -66,7 +66,7 @@ impl World {
         }
     }
 
-    fn reply(&self, request: &Request) -> Reply {
+    pub fn reply(&self, request: &Request) -> Reply {
         if request.url.starts_with("http://model") {
             return model_reply(&message(request));
         }
@@ -85,7 +85,7 @@ impl World {
     }
 
     /// As a careful person would: for an unknown outcome, they look at the server.
-    fn answer(&self, interrupt: &Fields) -> Json {
+    pub fn answer(&self, interrupt: &Fields) -> Json {
         match interrupt.string("kind").unwrap().as_str() {
             "approval" => json(r#"{ "approved": true }"#),
             "elicitation" => json(r#"{ "action": "accept" }"#),

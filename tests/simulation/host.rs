@@ -279,6 +279,12 @@ impl Clock for Sim {
             .push(sender);
         due.map(|_| ()).boxed_local()
     }
+
+    /// A line here is a period in milliseconds. `tests/waits` has the real ones.
+    fn next_cron_time(&self, line: &str, _: &str, after: u64) -> Work<'static, Option<u64>> {
+        let period: u64 = line.parse().unwrap();
+        future::ok(Some((after / period + 1) * period)).boxed_local()
+    }
 }
 
 impl Random for Sim {

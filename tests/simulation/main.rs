@@ -15,3 +15,4 @@ mod server;
 mod shop;
 mod store;
 mod timing;
+mod waits;

@@ -190,10 +190,14 @@ test("the OpenAPI document has the Worker's routes, and their replies fit it", a
     logout: () => [{ server: "s" }],
     call: () => [{}, { arguments: { message: "hi" } }],
     readResource: () => [{}, { uri: replies.resources[0].uri }],
+    send: () => [{ thread: "other", name: "paid" }, { amount: 7 }],
+    schedule: () => [{ thread: "yearly" }, { cron: "@yearly", input: "Hi." }],
+    listSchedules: () => [{ thread: "yearly" }],
+    unschedule: () => [{ thread: "yearly", schedule: replies.schedule.id }],
     importThread: () => [{ thread: "copy" }, replies.exportThread],
     agUi: () => [{}, { threadId: "other", runId: "1", messages: [{ id: "1", role: "user", content: "Hi." }] }],
   };
-  const place = ({ operationId }) => ({ run: -1, deleteThread: 1, eraseUser: 2 })[operationId] ?? 0;
+  const place = ({ operationId }) => ({ run: -1, schedule: -1, deleteThread: 1, eraseUser: 2 })[operationId] ?? 0;
   for (const { path, method, operationId, responses } of operations.toSorted((a, b) => place(a) - place(b))) {
     const [own, body] = (await requests[operationId]?.()) ?? [];
     const names = { thread: "t", server: "all", tool: "all__echo", prompt: "simple-prompt", graph: "agent", ...own };

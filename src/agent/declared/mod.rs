@@ -6,6 +6,7 @@
 mod nodes;
 mod router;
 mod settings;
+mod waits;
 
 use std::rc::Rc;
 

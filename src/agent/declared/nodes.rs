@@ -6,7 +6,7 @@ use futures::FutureExt;
 
 use super::{
     Declaration,
-    settings::{AgentNodeSettings, DeclaredNode, ToolNodeSettings, WorkSettings},
+    settings::{AgentNodeSettings, DeclaredNode, ToolNodeSettings},
 };
 use crate::{
     agent::{AppContext, Call, Services, team, template::Values, tool_loop::named_agent},
@@ -14,7 +14,7 @@ use crate::{
     graph::{Body, Context, FailureSettings, Mapping, NodeOptions, Output},
     json::{Json, Object},
     model::Message,
-    settings::Setting,
+    settings::{Lazy, Setting},
 };
 
 struct ToolNode {
@@ -25,7 +25,7 @@ struct ToolNode {
     output: Option<String>,
 }
 
-fn written(key: Option<&String>, value: &Json) -> Json {
+pub(super) fn written(key: Option<&String>, value: &Json) -> Json {
     key.iter()
         .fold(Object::new(), |update, key| update.with(key, value))
         .end()
@@ -35,13 +35,15 @@ impl Declaration<'_> {
     pub(super) fn node(&self, name: &str, node: &Setting) -> Result<(NodeOptions, Body)> {
         match DeclaredNode::read(node)? {
             DeclaredNode::Router(settings) => self.router(&settings.router),
+            DeclaredNode::Sleep(settings) => self.sleep_node(&settings),
+            DeclaredNode::WaitFor(settings) => self.wait_for_node(&settings),
             DeclaredNode::Tool {
                 call,
                 work,
                 failure,
             } => Ok((
                 self.options(&failure)?,
-                self.tool_node(node, &call, self.output_key(&work)?)?,
+                self.tool_node(node, &call, self.output_key(&work.output)?)?,
             )),
             DeclaredNode::Agent {
                 call,
@@ -49,7 +51,7 @@ impl Declaration<'_> {
                 failure,
             } => Ok((
                 self.options(&failure)?,
-                self.agent_node(name, &call, self.output_key(&work)?)?,
+                self.agent_node(name, &call, self.output_key(&work.output)?)?,
             )),
         }
     }
@@ -62,11 +64,11 @@ impl Declaration<'_> {
         })
     }
 
-    fn output_key(&self, work: &WorkSettings) -> Result<Option<String>> {
-        match work.output.read()? {
-            Some(key) if !self.keys.contains(&key) => Err(work
-                .output
-                .mistake(&format!("names \"{key}\", which is not a key of the state"))),
+    pub(super) fn output_key(&self, output: &Lazy<String>) -> Result<Option<String>> {
+        match output.read()? {
+            Some(key) if !self.keys.contains(&key) => {
+                Err(output.mistake(&format!("names \"{key}\", which is not a key of the state")))
+            }
             key => Ok(key),
         }
     }
@@ -80,10 +82,9 @@ impl Declaration<'_> {
         let arguments = self
             .template(&call.arguments)?
             .unwrap_or_else(|| Object::new().end());
-        let tool = call
-            .tool
-            .read()?
-            .ok_or_else(|| node.mistake("needs a `tool`, an `agent` or a `router`"))?;
+        let tool = call.tool.read()?.ok_or_else(|| {
+            node.mistake("needs a `tool`, an `agent` or a `router`, or else `sleep` or `waitFor`")
+        })?;
         let node = Rc::new(ToolNode {
             services: self.services.clone(),
             tool,

@@ -91,6 +91,8 @@ pub enum DeclaredNode {
         failure: FailureSettings,
     },
     Router(#[cfg_attr(test, ts(inline))] RouterNodeSettings),
+    Sleep(#[cfg_attr(test, ts(inline))] SleepNodeSettings),
+    WaitFor(#[cfg_attr(test, ts(inline))] WaitForNodeSettings),
 }
 
 impl DeclaredNode {
@@ -98,6 +100,12 @@ impl DeclaredNode {
         let call: ToolNodeSettings = node.decode_part()?;
         if call.router.is_set() {
             return node.decode().map(Self::Router);
+        }
+        if call.sleep.is_set() {
+            return node.decode().map(Self::Sleep);
+        }
+        if call.wait_for.is_set() {
+            return node.decode().map(Self::WaitFor);
         }
         let own_keys = match call.agent.is_set() {
             true => names_of::<AgentNodeSettings>(),
@@ -139,6 +147,10 @@ pub struct ToolNodeSettings {
     agent: Setting,
     #[cfg_attr(test, ts(skip))]
     router: Setting,
+    #[cfg_attr(test, ts(skip))]
+    sleep: Setting,
+    #[cfg_attr(test, ts(skip))]
+    wait_for: Setting,
     pub arguments: Lazy<Named<Json>>,
 }
 
@@ -180,4 +192,31 @@ pub struct BranchSettings {
     pub when: Lazy<OneOrMany<ConditionSettings>>,
     #[cfg_attr(test, ts(optional = false))]
     pub to: Lazy<OneOrMany<String>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+pub struct SleepNodeSettings {
+    #[expect(dead_code, reason = "it is for people")]
+    description: Lazy<String>,
+    /// In milliseconds, or a reference to that.
+    #[cfg_attr(test, ts(type = "number | string"))]
+    pub sleep: Setting,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+pub struct WaitForNodeSettings {
+    #[expect(dead_code, reason = "it is for people")]
+    description: Lazy<String>,
+    /// The event's name. It may hold references.
+    #[cfg_attr(test, ts(optional = false))]
+    pub wait_for: Lazy<String>,
+    /// A number, or a reference to one. Without it, the node waits for ever.
+    #[cfg_attr(test, ts(optional, type = "number | string"))]
+    pub timeout_ms: Setting,
+    /// The key of the state that takes the event's payload, or `null` after the timeout.
+    pub output: Lazy<String>,
 }

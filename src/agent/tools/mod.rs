@@ -1,6 +1,7 @@
 //! The tools that an agent has besides the hub's: the app's own, those that the caller answers, its
 //! sub-agents and handoffs, and those built in.
 
+mod follow_ups;
 mod local;
 mod memory;
 mod resources;
@@ -58,6 +59,9 @@ impl Agent {
         }
         if settings.memory == Some(true) {
             self.tools.extend(self.memory_tools().map(Rc::new));
+        }
+        if settings.follow_ups == Some(true) {
+            self.tools.extend(self.follow_up_tools().map(Rc::new));
         }
         for (name, setting) in settings.agents.each()? {
             if [MODEL, TOOLS, START, END].contains(&&*name) {

@@ -7,7 +7,7 @@ use worker::Response;
 use super::{ApiRequest, MAX_PAGE};
 use crate::{
     edge::{
-        body::{self, AgUiEnvelope, ForkBody, RunBody},
+        body::{self, AgUiEnvelope, ForkBody, RunBody, ScheduleBody},
         gate::Deed,
         http::{self, json_response},
         identity::Caller,
@@ -65,7 +65,7 @@ impl ApiRequest<'_> {
         let mut page = user
             .threads(self.query("after").as_deref(), MAX_PAGE as usize)
             .await?;
-        page.threads.retain(|listed| listed.is_interrupted);
+        page.threads.retain(|listed| listed.has_questions);
         if page.threads.len() > MAX_WAITING {
             page.threads.truncate(MAX_WAITING);
             page.next = page.threads.last().map(|last| last.thread.clone());
@@ -102,6 +102,7 @@ impl ApiRequest<'_> {
     pub(super) async fn pass_to_thread(&mut self, action: Action) -> Result<Response> {
         let text = self.body_text().await?;
         let mut request = self.thread_request(action, self.parameter(0))?;
+        request.subject = self.parameter(1).into();
         request.context = match action {
             Action::Run if self.service.code.hook("context").is_some() => match body::parse(&text)?
             {
@@ -111,6 +112,10 @@ impl ApiRequest<'_> {
                 } => None,
                 RunBody { context, .. } => self.context(context).await,
             },
+            Action::Schedule => {
+                self.context(body::parse::<ScheduleBody>(&text)?.context)
+                    .await
+            }
             Action::Import => self.context(None).await,
             _ => None,
         };

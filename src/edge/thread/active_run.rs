@@ -10,7 +10,7 @@ use futures::future::join;
 use super::event::{end_event, error_event};
 use crate::{
     error::Result,
-    graph::{Invocation, Run, RunOptions, Start, Threads, event::END},
+    graph::{Invocation, Run, RunOptions, Start, Threads, Upcoming, event::END},
     host::{Notify, Signal},
     json::Json,
 };
@@ -21,6 +21,8 @@ const MAX_UNREAD_BYTES: usize = 8 << 20;
 pub struct ActiveRun {
     pub run: Rc<Run>,
     pub abort: Signal,
+    /// Of the queued input that it runs.
+    pub ticket: Option<String>,
     /// Raised once the thread is ready for the next run.
     pub ended: Signal,
     outcome: RefCell<Option<Result<Json>>>,
@@ -67,6 +69,14 @@ impl Feed {
     }
 }
 
+fn run_options(thread: &str) -> RunOptions {
+    RunOptions {
+        thread: Some(thread.into()),
+        gives_changes: true,
+        ..RunOptions::default()
+    }
+}
+
 impl ActiveRun {
     /// Checks that the thread can take `start`. Nothing is stored until the run is launched.
     pub async fn open(
@@ -76,31 +86,33 @@ impl ActiveRun {
         traceparent: Option<String>,
         invocation: Invocation,
     ) -> Result<Rc<Self>> {
-        let abort = Signal::default();
         let options = RunOptions {
-            thread: Some(thread.into()),
-            abort: abort.clone(),
             traceparent,
             invocation,
-            gives_changes: true,
-            ..RunOptions::default()
+            ..run_options(thread)
         };
-        let run = Run::open(
-            &threads.host,
-            &threads.store,
-            &threads.graph,
-            start,
-            options,
-        )
-        .await?;
+        let (Threads { host, store, graph }, abort) = (threads, options.abort.clone());
+        let run = Run::open(host, store, graph, start, options).await?;
+        Ok(Self::new(run, abort, None))
+    }
+
+    /// The same for a job that has come due.
+    pub async fn of_job(job: Upcoming, thread: &str) -> Result<Rc<Self>> {
+        let (options, ticket) = (run_options(thread), job.ticket().map(String::from));
+        let abort = options.abort.clone();
+        Ok(Self::new(job.open(options).await?, abort, ticket))
+    }
+
+    fn new(run: Rc<Run>, abort: Signal, ticket: Option<String>) -> Rc<Self> {
         run.mute(true);
-        Ok(Rc::new(Self {
+        Rc::new(Self {
             run,
             abort,
+            ticket,
             ended: Signal::default(),
             outcome: RefCell::default(),
             feeds: RefCell::default(),
-        }))
+        })
     }
 
     /// Gets the events from now on. Those before are in the log once [`Run::stored`] has resolved.

@@ -1,8 +1,8 @@
 //! What a thread's object does when its alarm fires.
 //!
 //! An object has only one alarm. It serves as the heartbeat of a run, as the next invocation of a
-//! run that has used up its subrequests, and as the expiry of an idle thread.
-//! [`ThreadObject::schedule_alarm`] chooses among them.
+//! run that has used up its subrequests, as the time of a wait or a schedule, and as the expiry of
+//! an idle thread. [`ThreadObject::schedule_alarm`] chooses among them.
 
 use std::rc::Rc;
 
@@ -19,7 +19,7 @@ impl ThreadObject {
         let host = self.service.rules()?.host.clone();
         self.exclusively(
             UnfinishedRun::Continue,
-            Box::pin(self.beat_or_expire(&*host)),
+            Box::pin(self.beat_wake_or_expire(&*host)),
         )
         .await?;
         // The run's subrequests count against this invocation, so it stays open while it is of use.
@@ -33,8 +33,9 @@ impl ThreadObject {
         Ok(())
     }
 
-    /// Shows the followers and the user's object that a run is alive, or deletes an expired thread.
-    async fn beat_or_expire(&self, clock: &dyn Clock) -> Result<()> {
+    /// Shows the followers and the user's object that a run is alive, starts one that is due, or
+    /// deletes an expired thread.
+    async fn beat_wake_or_expire(self: &Rc<Self>, clock: &dyn Clock) -> Result<()> {
         let Some(metadata) = self.storage.metadata().await? else {
             return Ok(());
         };
@@ -45,6 +46,8 @@ impl ThreadObject {
                 self.list_as_running(&metadata.user, &metadata.thread, graph, None)
                     .await?;
             }
+        } else if metadata.wakes_at.is_some_and(|at| at <= clock.now()) {
+            self.start_due_job().await?;
         } else if metadata.expires_at.is_some_and(|at| at <= clock.now()) {
             return self.delete().await;
         }

@@ -8,7 +8,7 @@ use super::metadata::FORMAT_VERSION;
 use crate::{
     digest::digest,
     error::Result,
-    graph::Run,
+    graph::{OnlyOnce, Run},
     host::{Change, Store, Work},
     json::{Json, encode_to_string},
 };
@@ -31,12 +31,44 @@ pub struct KeyRecord {
     pub began_after: u64,
     /// The first release did not store this.
     pub trace_id: Option<String>,
+    /// Set if the input was queued, in place of the two above.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ticket: Option<String>,
+}
+
+fn store_key(key: &str) -> String {
+    format!("worker/key/{}", digest(&[key], 16))
+}
+
+/// A damaged record matches no body, so its key cannot start a second run.
+async fn read(store: &dyn Store, store_key: &str) -> Result<Option<KeyRecord>> {
+    let text = store.get(store_key).await?;
+    Ok(text.map(|text| Json::trusted(text).decode().unwrap_or_default()))
 }
 
 impl IdempotencyKey {
+    /// The run that `key` has started, whatever its body was.
+    pub async fn find(key: &str, store: &dyn Store) -> Result<Option<KeyRecord>> {
+        read(store, &store_key(key)).await
+    }
+
+    /// What to store with the input that the key has queued.
+    pub fn for_queued(self, ticket: &str) -> OnlyOnce {
+        let record = KeyRecord {
+            version: FORMAT_VERSION,
+            body_hash: self.body_hash,
+            ticket: Some(ticket.into()),
+            ..KeyRecord::default()
+        };
+        OnlyOnce {
+            key: self.store_key,
+            value: encode_to_string(&record),
+        }
+    }
+
     pub fn new(key: &str, body: &Json) -> Self {
         Self {
-            store_key: format!("worker/key/{}", digest(&[key], 16)),
+            store_key: store_key(key),
             body_hash: digest(&[body.canonical().text()], 16),
         }
     }
@@ -44,11 +76,9 @@ impl IdempotencyKey {
     /// The run that this key has started, if any. Fails if that run was asked for with another
     /// body.
     pub async fn earlier_run(&self, store: &dyn Store) -> Result<Option<KeyRecord>> {
-        let Some(text) = store.get(&self.store_key).await? else {
+        let Some(record) = read(store, &self.store_key).await? else {
             return Ok(None);
         };
-        // A damaged record matches no body, so its key cannot start a second run.
-        let record: KeyRecord = Json::trusted(text).decode().unwrap_or_default();
         if record.body_hash != self.body_hash {
             return Err(error!(
                 KeyReused,
@@ -81,6 +111,7 @@ impl KeyedStore {
             body_hash: key.body_hash,
             began_after: run.began_after(),
             trace_id: Some(run.trace_id().into()),
+            ticket: None,
         };
         self.pending
             .replace(Some((key.store_key, encode_to_string(&record))));

@@ -19,6 +19,9 @@ use crate::{
 /// How long a temporary thread outlives its run, and so how long that run's idempotency key holds.
 const TEMPORARY_TTL_MS: u64 = 24 * 60 * 60 * 1000;
 
+/// How long events wait for their thread to begin, unless `threadTtlMs` says.
+const EARLY_EVENTS_TTL_MS: u64 = 30 * TEMPORARY_TTL_MS;
+
 /// What settling does to the time at which the thread is deleted.
 #[derive(Clone, Copy)]
 pub enum Expiry {
@@ -32,7 +35,7 @@ impl ThreadObject {
     pub async fn mark_unsettled(
         &self,
         request: &ThreadRequest,
-        graph: &str,
+        graph: Option<&str>,
         temporary: bool,
     ) -> Result<()> {
         if self.active_run().is_some() {
@@ -48,7 +51,7 @@ impl ThreadObject {
                 .storage
                 .graph_name(&request.thread)
                 .await?
-                .or(Some(graph.into())),
+                .or(graph.map(Into::into)),
             thread: request.thread.clone(),
             temporary,
             unsettled: true,
@@ -80,6 +83,7 @@ impl ThreadObject {
             status: Status::Running,
             updated_at: Some(now),
             sealed: Some(false),
+            waiting: None,
         };
         self.service
             .user(user)
@@ -93,13 +97,19 @@ impl ThreadObject {
             return Ok(());
         };
         let rules = self.service.rules()?;
+        let inbox = self.inbox(&metadata.thread)?;
         let Some(mut info) = stored_thread(&self.storage.store(), &metadata.thread).await? else {
-            return self.delete().await;
+            return match inbox.exists().await? {
+                true => self.settle_early_events(metadata).await,
+                false => self.delete().await,
+            };
         };
+        let wakes_at = inbox.wakes_at().await?;
         info.graph = metadata.graph.clone().or(info.graph);
         // A temporary thread that waits for someone is kept like any other.
-        let is_disposable =
-            metadata.temporary && !matches!(info.status, Status::Interrupted | Status::Stopped);
+        let is_disposable = metadata.temporary
+            && wakes_at.is_none()
+            && !matches!(info.status, Status::Interrupted | Status::Stopped);
         let ttl_ms = rules
             .thread_ttl_ms
             .into_iter()
@@ -107,6 +117,8 @@ impl ThreadObject {
             .min();
         let renewed = ttl_ms.map(|ttl_ms| rules.host.now().saturating_add(ttl_ms));
         let expires_at = match expiry {
+            // Its time to live begins when it has nothing more to be woken for.
+            _ if wakes_at.is_some() => None,
             Expiry::Renew => renewed,
             Expiry::Keep => metadata.expires_at.or(renewed),
         };
@@ -116,7 +128,24 @@ impl ThreadObject {
         } else {
             user.list_thread(&info, expires_at, None).await?;
         }
-        self.save_metadata(metadata.settled(expires_at)).await
+        self.save_metadata(metadata.settled(expires_at, wakes_at))
+            .await
+    }
+
+    /// Events for a thread that has not begun are not listed. They expire, and go with their user.
+    async fn settle_early_events(&self, metadata: Metadata) -> Result<()> {
+        let rules = self.service.rules()?;
+        let expires_at = rules
+            .host
+            .now()
+            .saturating_add(rules.thread_ttl_ms.unwrap_or(EARLY_EVENTS_TTL_MS));
+        let user = self.service.user(&metadata.user);
+        user.unlist_thread(&metadata.thread, true).await?;
+        let metadata = Metadata {
+            graph: None,
+            ..metadata.settled(Some(expires_at), None)
+        };
+        self.save_metadata(metadata).await
     }
 
     /// Takes the thread out of its user's list, and then empties the object.

@@ -41,6 +41,9 @@ pub struct Metadata {
     /// When the thread is to be deleted, in milliseconds since 1970.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expires_at: Option<u64>,
+    /// When the thread has something to do: a wait ends, or queued or scheduled input is to run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub wakes_at: Option<u64>,
     /// While `unsettled`, how often the run has been resumed after its object died.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub recoveries: Option<u64>,
@@ -54,13 +57,14 @@ impl Metadata {
     }
 
     /// The record once no work is unfinished.
-    pub fn settled(self, expires_at: Option<u64>) -> Self {
+    pub fn settled(self, expires_at: Option<u64>, wakes_at: Option<u64>) -> Self {
         Self {
             unsettled: false,
             is_run: None,
             traceparent: None,
             recoveries: None,
             expires_at,
+            wakes_at,
             ..self
         }
     }

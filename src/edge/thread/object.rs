@@ -13,7 +13,7 @@ use super::{active_run::ActiveRun, metadata::Metadata, storage::ThreadStorage};
 use crate::{
     edge::{graphs::Graphs, identity::Identity, service::Service},
     error::Result,
-    graph::{Graph, Threads},
+    graph::{Graph, InboxAddress, Threads},
     host::Notify,
     web::{self, meter::Meter},
 };
@@ -35,8 +35,11 @@ pub struct ThreadObject {
     /// When the user's object was last told that the run is going on.
     pub listed_at: Cell<u64>,
     pub launched_at: Cell<u64>,
-    /// Woken when the run has ended, or has used up its subrequests.
+    /// Woken when the run has begun or ended, or has used up its subrequests, and when queued input
+    /// has gone or is held up.
     pub run_changed: Notify,
+    /// Counts the same, but for the subrequests.
+    pub changes: Cell<u64>,
 }
 
 impl ThreadObject {
@@ -52,6 +55,7 @@ impl ThreadObject {
                 listed_at: Cell::default(),
                 launched_at: Cell::default(),
                 run_changed: Notify::default(),
+                changes: Cell::default(),
             }
         })
     }
@@ -71,6 +75,21 @@ impl ThreadObject {
             store: self.storage.store(),
             graph,
         })
+    }
+
+    /// It needs no graph, since this store has one thread.
+    pub fn inbox(&self, thread: &str) -> Result<InboxAddress> {
+        Ok(InboxAddress {
+            host: self.service.rules()?.host.clone(),
+            store: self.storage.store(),
+            graph: None,
+            thread: thread.into(),
+        })
+    }
+
+    pub fn note_change(&self) {
+        self.changes.set(self.changes.get() + 1);
+        self.run_changed.wake();
     }
 
     pub fn heartbeat_ms(&self) -> u64 {
@@ -109,7 +128,7 @@ impl ThreadObject {
         self.schedule_alarm().await
     }
 
-    /// Sets the one alarm for the most urgent of its three uses, or removes it.
+    /// Sets the one alarm for the most urgent of its uses, or removes it.
     pub async fn schedule_alarm(&self) -> Result<()> {
         // Reading from storage that was just cleared would create its table again.
         let stored = if self.storage.is_open() {
@@ -123,9 +142,12 @@ impl ThreadObject {
         } else if metadata.unsettled {
             Some(self.heartbeat_ms())
         } else {
-            metadata
+            let first = metadata
                 .expires_at
-                .map(|at| at.saturating_sub(Date::now().as_millis()))
+                .into_iter()
+                .chain(metadata.wakes_at)
+                .min();
+            first.map(|at| at.saturating_sub(Date::now().as_millis()))
         };
         self.storage.set_alarm(wait_ms).await
     }

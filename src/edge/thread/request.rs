@@ -33,6 +33,10 @@ pub enum Action {
     History,
     Audit,
     Interrupts,
+    Send,
+    Schedule,
+    Schedules,
+    Unschedule,
     Delete,
     Export,
     Import,
@@ -53,6 +57,9 @@ pub struct ThreadRequest {
     /// What the app's `context` gave. Its failure counts only if a context turns out to be needed.
     pub context: Option<Result<Json>>,
     pub thread: String,
+    /// The event or the schedule that the path names.
+    #[serde(default)]
+    pub subject: String,
     pub traceparent: String,
     pub options: Options,
 }
@@ -131,6 +138,7 @@ impl ThreadRequest {
             owner: gate.owner.clone(),
             context: None,
             thread: thread.into(),
+            subject: String::new(),
             traceparent: trace.parent().into(),
             options: Options::read(request)?,
         })
@@ -160,10 +168,17 @@ impl ThreadRequest {
     fn is_repeatable(&self) -> bool {
         use Action::*;
         match self.action {
-            Follow | State | History | Audit | Interrupts | ExportFork { .. } | AgUi => true,
-            Run => self.options.idempotency_key.is_some(),
+            Follow
+            | State
+            | History
+            | Audit
+            | Interrupts
+            | Schedules
+            | ExportFork { .. }
+            | AgUi => true,
+            Run | Send => self.options.idempotency_key.is_some(),
             Export => self.options.keep,
-            Cancel | Delete | Import | ImportFork => false,
+            Cancel | Schedule | Unschedule | Delete | Import | ImportFork => false,
         }
     }
 

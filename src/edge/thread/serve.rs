@@ -7,9 +7,10 @@ use worker::{Request, Response};
 use super::{
     ag_ui,
     follow::Follower,
-    history,
+    history, inbox,
     listing::Expiry,
     object::ThreadObject,
+    queue,
     request::{Action, GRAPH_HEADER, ThreadRequest},
     start,
     supervisor::UnfinishedRun,
@@ -77,6 +78,10 @@ async fn answer(
         Action::Run => return start::respond(object, gate, request, body).await,
         Action::AgUi => return ag_ui::respond(object, gate, request, body).await,
         Action::Import | Action::ImportFork => return import(object, gate, request, body).await,
+        Action::Send => return inbox::send(object, gate, request, graph, body).await,
+        Action::Schedule => return inbox::schedule(object, gate, request, body).await,
+        Action::Schedules => (Read, Box::pin(inbox::schedules(object, request))),
+        Action::Unschedule => (Run, Box::pin(inbox::unschedule(object, request))),
         Action::State => (Read, Box::pin(state(object, request))),
         Action::Cancel => (Run, Box::pin(state(object, request))),
         Action::Follow => (Read, Box::pin(follow(object, request))),
@@ -93,10 +98,22 @@ async fn answer(
     };
     gate.check(Deed::on_graph(needs, graph)).await?;
     let unfinished = match request.action {
+        Action::Cancel if !cancels_present_run(object, request).await? => UnfinishedRun::Continue,
         Action::Cancel | Action::Delete => UnfinishedRun::Stop,
         _ => UnfinishedRun::Continue,
     };
     object.exclusively(unfinished, work).await
+}
+
+/// With an `Idempotency-Key`, a cancel is only for the run that the key asked for.
+async fn cancels_present_run(object: &Rc<ThreadObject>, request: &ThreadRequest) -> Result<bool> {
+    let Some(key) = &request.options.idempotency_key else {
+        return Ok(true);
+    };
+    let withdrawing = Box::pin(queue::withdraw(object, request, key));
+    object
+        .exclusively(UnfinishedRun::Continue, withdrawing)
+        .await
 }
 
 fn unknown_thread(request: &ThreadRequest) -> Error {
@@ -173,6 +190,7 @@ async fn delete(object: &ThreadObject, request: &ThreadRequest) -> Result<Respon
         .await?
         .ok_or_else(|| unknown_thread(request))?;
     object.delete().await?;
+    object.note_change();
     Ok(http::json_response(&EmptyReply {})?)
 }
 
@@ -246,7 +264,7 @@ async fn import(
     let store = async {
         // This comes before anything is stored, so that the thread gets listed even if the object dies.
         object
-            .mark_unsettled(request, &name, object.storage.is_temporary().await?)
+            .mark_unsettled(request, Some(&name), object.storage.is_temporary().await?)
             .await?;
         let imported = threads
             .import(log, Some(request.thread.clone()), importer)

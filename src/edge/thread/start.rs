@@ -2,15 +2,18 @@
 
 use std::rc::Rc;
 
+use futures::stream;
 use serde::Serialize;
 use worker::Response;
 
 use super::{
     active_run::ActiveRun,
+    event::{self, Event, end_event},
     follow::Follower,
     idempotency::{IdempotencyKey, KeyedStore},
     listing::Expiry,
     object::ThreadObject,
+    queue::QueuedRun,
     request::ThreadRequest,
     supervisor::{UnfinishedRun, run_log_line},
 };
@@ -22,7 +25,8 @@ use crate::{
         identity::Caller,
     },
     error::Result,
-    graph::{Graph, Invocation, Start, Threads, stored_interrupts},
+    graph::{Graph, IfBusy, Invocation, NewInput, Start, Threads, stored_interrupts},
+    host::random_id,
     json::Json,
     settings::worker::AccessAction,
 };
@@ -33,6 +37,7 @@ pub struct RunRequest<'a> {
     pub graph: Option<String>,
     pub key: Option<IdempotencyKey>,
     pub wants_stream: bool,
+    pub if_busy: IfBusy,
     pub input: RunInput<'a>,
     /// As the caller gave it. Its `user` is someone else in whose name they answer.
     pub invocation: Invocation,
@@ -55,6 +60,10 @@ pub enum RunHandle {
     Events(Box<Follower>),
     /// By its outcome alone, which spares the run from making events.
     Outcome(Rc<ActiveRun>),
+    /// Its input is stored, and has yet to run.
+    Queued(QueuedRun),
+    /// The thread has paused with the input still queued. This is where it stands.
+    HeldUp(Json),
 }
 
 /// The reply to a caller who does not wait for the run.
@@ -72,6 +81,7 @@ pub async fn respond(
 ) -> Result<Response> {
     let RunBody {
         start,
+        if_busy,
         graph,
         context,
         tools,
@@ -87,6 +97,7 @@ pub async fn respond(
         graph,
         key,
         wants_stream: options.wants_stream,
+        if_busy,
         input: RunInput::Given(start),
         invocation: Invocation {
             context,
@@ -94,16 +105,23 @@ pub async fn respond(
             user: by,
         },
     };
-    let result = match start_run(object, gate, request, run).await?.handle {
-        RunHandle::Events(follower) if options.wants_stream => return follower.into_response(),
-        _ if options.respond_async => {
-            return Ok(http::json_response(&AcceptedReply {
-                thread: &request.thread,
-            })?
-            .with_status(202));
+    let mut handle = start_run(object, gate, request, run).await?.handle;
+    let result = loop {
+        match handle {
+            RunHandle::Events(follower) if options.wants_stream => return follower.into_response(),
+            RunHandle::HeldUp(result) if options.wants_stream => {
+                let end = Event::read(&end_event(None, &result));
+                return http::event_stream(stream::iter([event::frames(event::number(vec![end]))]));
+            }
+            _ if options.respond_async && !options.wants_stream => {
+                let thread = &request.thread;
+                return Ok(http::json_response(&AcceptedReply { thread })?.with_status(202));
+            }
+            RunHandle::Queued(queued) => handle = queued.reached(object, request).await?,
+            RunHandle::Events(follower) => break follower.outcome().await?,
+            RunHandle::Outcome(active) => break active.outcome().await?,
+            RunHandle::HeldUp(result) => break result,
         }
-        RunHandle::Events(follower) => follower.outcome().await?,
-        RunHandle::Outcome(active) => active.outcome().await?,
     };
     Ok(match options.omits_state {
         true => http::json_response(&result.fields().without(&["state"]).end())?,
@@ -141,6 +159,35 @@ pub async fn start_run(
         .await
 }
 
+/// The graph that is `asked` for, or else the thread's own, or else the default.
+pub async fn choose_graph(
+    object: &ThreadObject,
+    gate: &Gate<'_>,
+    request: &ThreadRequest,
+    asked: Option<String>,
+) -> Result<(String, Rc<Graph>)> {
+    let stored = object.storage.graph_name(&request.thread).await?;
+    let graphs = object.graphs(&request.owner).await?;
+    let name = asked
+        .or(stored.clone())
+        .map_or_else(|| graphs.default_name(), Ok)?;
+    let graph = match stored {
+        Some(stored) if stored == name => graphs.of_thread(&name),
+        // Two of the app's graphs may have one name of their own, so the engine cannot tell.
+        Some(stored) => graphs.offered(&name).and(Err(error!(
+            ThreadMismatch,
+            "the thread \"{}\" belongs to another graph: \"{stored}\"", request.thread
+        ))),
+        None => graphs.offered(&name),
+    };
+    if graph.is_err() {
+        // A caller who may not run a graph is not to learn whether it exists.
+        gate.check(Deed::on_graph(AccessAction::Run, Some(&name)))
+            .await?;
+    }
+    Ok((name, graph?))
+}
+
 /// The steps of starting a run that hold the object's lock.
 struct Starter<'a> {
     object: &'a Rc<ThreadObject>,
@@ -153,17 +200,18 @@ struct Starter<'a> {
 
 impl Starter<'_> {
     async fn find_or_start(self, run: RunRequest<'_>) -> Result<StartedRun> {
-        let stored_graph = self.object.storage.graph_name(&self.request.thread).await?;
-        let thread_exists = stored_graph.is_some();
-        let (name, graph) = self.choose_graph(run.graph, stored_graph).await?;
+        let thread_exists = self
+            .object
+            .storage
+            .graph_name(&self.request.thread)
+            .await?
+            .is_some();
+        let (name, graph) = choose_graph(self.object, self.gate, self.request, run.graph).await?;
         let (is_agent, threads) = (graph.takes_tools(), self.object.threads(graph)?);
         if let Some(key) = &run.key
-            && let Some(follower) = self.follow_earlier_run(&threads, &name, key).await?
+            && let Some(handle) = self.follow_earlier_run(&threads, &name, key).await?
         {
-            return Ok(StartedRun {
-                is_agent,
-                handle: RunHandle::Events(Box::new(follower)),
-            });
+            return Ok(StartedRun { is_agent, handle });
         }
         let start = match run.input {
             RunInput::Given(start) => start,
@@ -191,38 +239,12 @@ impl Starter<'_> {
             start,
             key: run.key,
             wants_stream: run.wants_stream,
+            if_busy: run.if_busy,
         };
         Ok(StartedRun {
             is_agent,
             handle: self.launch(threads, new_run).await?,
         })
-    }
-
-    async fn choose_graph(
-        &self,
-        asked: Option<String>,
-        stored: Option<String>,
-    ) -> Result<(String, Rc<Graph>)> {
-        let graphs = self.object.graphs(&self.request.owner).await?;
-        let name = asked
-            .or(stored.clone())
-            .map_or_else(|| graphs.default_name(), Ok)?;
-        let graph = match stored {
-            Some(stored) if stored == name => graphs.of_thread(&name),
-            // Two of the app's graphs may have one name of their own, so the engine cannot tell.
-            Some(stored) => graphs.offered(&name).and(Err(error!(
-                ThreadMismatch,
-                "the thread \"{}\" belongs to another graph: \"{stored}\"", self.request.thread
-            ))),
-            None => graphs.offered(&name),
-        };
-        if graph.is_err() {
-            // A caller who may not run a graph is not to learn whether it exists.
-            self.gate
-                .check(Deed::on_graph(AccessAction::Run, Some(&name)))
-                .await?;
-        }
-        Ok((name, graph?))
     }
 
     async fn authorize(&self, graph: &str, start: &Start) -> Result<()> {
@@ -270,7 +292,7 @@ impl Starter<'_> {
         threads: &Threads,
         graph: &str,
         key: &IdempotencyKey,
-    ) -> Result<Option<Follower>> {
+    ) -> Result<Option<RunHandle>> {
         let Some(earlier) = key.earlier_run(&*threads.store).await? else {
             return Ok(None);
         };
@@ -285,13 +307,16 @@ impl Starter<'_> {
                 .check(Deed::on_graph(AccessAction::Run, Some(graph)))
                 .await?;
         }
+        if let Some(ticket) = earlier.ticket {
+            let threads = threads.clone();
+            return Ok(Some(RunHandle::Queued(QueuedRun { threads, ticket })));
+        }
         let active = self.object.active_run();
         let follower =
             Follower::catching_up(active, threads, self.request, Some(earlier.began_after)).await?;
-        Ok(Some(follower.ending_with(
-            earlier.trace_id,
-            self.object.storage.is_temporary().await?,
-        )))
+        let follower =
+            follower.ending_with(earlier.trace_id, self.object.storage.is_temporary().await?);
+        Ok(Some(RunHandle::Events(Box::new(follower))))
     }
 
     async fn is_temporary(&self, thread_exists: bool, start: &Start) -> Result<bool> {
@@ -319,14 +344,47 @@ impl Starter<'_> {
         };
         let traceparent = Some(request.traceparent.clone());
         let line = run_log_line(&*threads.host, &request.owner.key, traceparent.clone());
-        let active = ActiveRun::open(
-            &threads,
-            &request.thread,
-            run.start,
-            traceparent,
-            run.invocation,
-        )
-        .await?;
+        let queueable = match &run.start {
+            Start::Input {
+                input,
+                discard_pending,
+            } => Some(NewInput {
+                input: input.clone(),
+                discard_pending: *discard_pending,
+                if_busy: run.if_busy,
+                invocation: run.invocation.clone(),
+            }),
+            _ => None,
+        };
+        let opened = match object.active_run() {
+            // It may not have stored its lease yet.
+            Some(_) => Err(error!(
+                ThreadBusy,
+                "the thread \"{}\" is in use by another run", request.thread
+            )),
+            None => {
+                ActiveRun::open(
+                    &threads,
+                    &request.thread,
+                    run.start,
+                    traceparent,
+                    run.invocation,
+                )
+                .await
+            }
+        };
+        let active = match (opened, queueable) {
+            (Err(refusal), Some(new)) if new.if_busy.outwaits(&refusal) => {
+                let ticket = random_id(&*threads.host);
+                let once = run.key.map(|key| key.for_queued(&ticket));
+                let storing = threads.enqueue(&request.thread, &ticket, &new, false, once.as_ref());
+                object
+                    .change_inbox(request, None, Box::pin(storing))
+                    .await?;
+                return Ok(RunHandle::Queued(QueuedRun { threads, ticket }));
+            }
+            (opened, _) => opened?,
+        };
         connected?;
         if let Some(key) = run.key {
             store.add_to_next_commit(key, &active.run);
@@ -339,7 +397,7 @@ impl Starter<'_> {
             RunHandle::Outcome(active.clone())
         };
         object
-            .mark_unsettled(request, &run.graph, run.is_temporary)
+            .mark_unsettled(request, Some(&run.graph), run.is_temporary)
             .await?;
         let graph = Some(run.graph);
         if let Err(refusal) = object
@@ -363,5 +421,6 @@ struct NewRun {
     invocation: Invocation,
     key: Option<IdempotencyKey>,
     wants_stream: bool,
+    if_busy: IfBusy,
     is_temporary: bool,
 }

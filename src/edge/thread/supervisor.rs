@@ -71,6 +71,7 @@ impl ThreadObject {
     pub fn launch(self: &Rc<Self>, active: &Rc<ActiveRun>, threads: &Threads, line: LogLine) {
         self.launched_at.set(threads.host.now());
         self.active_run.replace(Some(active.clone()));
+        self.note_change();
         threads.host.spawn(Box::pin(self.clone().run_to_end(
             active.clone(),
             threads.host.clone(),
@@ -95,7 +96,7 @@ impl ThreadObject {
         _ = self.settle(Expiry::Renew).await;
         line.print(&*host);
         active.end(outcome);
-        self.run_changed.wake();
+        self.note_change();
     }
 
     /// Resumes or settles the work that was unfinished when the object died, if there was any.
@@ -165,10 +166,15 @@ impl ThreadObject {
         Ok(())
     }
 
-    async fn reopen(&self, metadata: &Metadata, graph: &str) -> Result<(Threads, Rc<ActiveRun>)> {
+    /// For a run that no request asks for.
+    pub async fn threads_of_owner(&self, metadata: &Metadata, graph: &str) -> Result<Threads> {
         let owner = metadata.owner();
         let _hub = self.service.app()?.hub_of(&owner).await?;
-        let threads = self.threads(self.graphs(&owner).await?.of_thread(graph)?)?;
+        self.threads(self.graphs(&owner).await?.of_thread(graph)?)
+    }
+
+    async fn reopen(&self, metadata: &Metadata, graph: &str) -> Result<(Threads, Rc<ActiveRun>)> {
+        let threads = self.threads_of_owner(metadata, graph).await?;
         let (start, traceparent) = (
             Start::Resume(Default::default()),
             metadata.traceparent.clone(),

@@ -32,7 +32,7 @@ struct ListEntry<'a> {
 pub struct ListedThread {
     pub thread: String,
     pub graph: Option<String>,
-    pub is_interrupted: bool,
+    pub has_questions: bool,
     pub json: Json,
 }
 
@@ -112,7 +112,7 @@ impl User {
             ListedThread {
                 thread: form::unescape(&key[LISTED.len()..]),
                 graph: fields.string("graph"),
-                is_interrupted: fields.is("status", "interrupted"),
+                has_questions: fields.is("status", "interrupted") && !fields.has("waiting"),
                 json,
             }
         };

@@ -22,7 +22,7 @@ use super::{
 use crate::{
     edge::{body, gate::Gate, http},
     error::Result,
-    graph::Invocation,
+    graph::{IfBusy, Invocation},
 };
 
 /// Answers `POST /ag-ui`.
@@ -44,6 +44,7 @@ pub async fn respond(
             &input.json,
         )),
         wants_stream: true,
+        if_busy: IfBusy::Refuse,
         invocation: Invocation::default(),
         input: RunInput::FromState(&|graph, thread| input.to_start(graph, thread)),
     };

@@ -6,8 +6,10 @@ import { doctor } from "./commands/doctor.ts";
 import { EXAMPLE_NAME, init } from "./commands/init.ts";
 import { login, logout } from "./commands/login.ts";
 import { run } from "./commands/run.ts";
+import { addSchedule, listSchedules, removeSchedule } from "./commands/schedules.ts";
 import { deleteThreads, listThreads, showThread } from "./commands/threads.ts";
 import { tools } from "./commands/tools.ts";
+import { send, wake } from "./commands/wake.ts";
 
 const EXIT_CODES = `
 Exit codes:
@@ -16,12 +18,13 @@ Exit codes:
   2  a mistake in the command or the config
   3  a server or a model could not be reached
   4  a login is needed, or was refused
-  5  paused: an approval or an answer is needed, or a budget is spent
+  5  paused: for an approval, an answer, a time or an event, or a budget is spent
   6  a write may or may not have run`;
 
 const repeated = (value: string, earlier: string[] = []) => [...earlier, value];
 const header = () =>
   new Option("-H, --header <line>", 'with a URL: send "Name: value"; may be repeated').argParser(repeated);
+const thread = () => new Option("-t, --thread <id>", "the thread").makeOptionMandatory();
 const examples = (...lines: string[]) => `\nExamples:\n${lines.map((line) => `  waypost ${line}`).join("\n")}`;
 
 function origin(text: string): string {
@@ -55,14 +58,14 @@ export function createProgram(finish: (code: number) => void): Command {
   function command<First, Options>(
     name: string,
     summary: string,
-    run: (first: First, options: Options) => Promise<number>,
+    run: (first: First, options: Options, all: string[]) => Promise<number>,
     parent = program,
   ) {
     return parent
       .command(name)
       .description(summary)
       .action(async function () {
-        finish(await run(this.processedArgs[0], this.optsWithGlobals() as Options));
+        finish(await run(this.processedArgs[0], this.optsWithGlobals() as Options, this.args));
       });
   }
 
@@ -104,6 +107,7 @@ export function createProgram(finish: (code: number) => void): Command {
     .option("--context <key=value>", "for the run's context; also a JSON object or @file; may be repeated", repeated)
     .option("--answer <id=answer>", "answer what the thread waits on; may be repeated", repeated)
     .option("--discard-pending", "drop what the thread waits on, and take the new input")
+    .addOption(new Option("--if-busy <what>", "if the thread has a run or is paused").choices(["queue", "replace"]))
     .addHelpText(
       "after",
       examples(
@@ -117,6 +121,33 @@ export function createProgram(finish: (code: number) => void): Command {
   command("list", "list them, the latest first", listThreads, threads);
   command("show", "show one's messages or state, and what it waits on", showThread, threads).argument("<id>");
   command("delete", "delete some", deleteThreads, threads).argument("<id...>");
+
+  command("send", "send a thread an event, and go on if it waits for that", send)
+    .argument("<event>", "its name")
+    .argument("[payload]", "JSON or text, @file, or - for stdin")
+    .addOption(thread())
+    .option("-g, --graph <name>", "for a thread that has not begun")
+    .option("--key <key>", "events with one name and key count once")
+    .addHelpText("after", examples(`send paid '{"amount": 7}' --thread invoice-7`));
+
+  command("wake", "run the threads whose time has come", wake)
+    .option("-g, --graph <name>", "only this graph's")
+    .option("--all", "also those that another config file left, such as this one before it was moved")
+    .option("--watch", "keep doing so");
+
+  const schedules = program.command("schedules").description("add, list or remove a thread's schedules");
+  command("add", "have the thread given this input at set times", addSchedule, schedules)
+    .argument("[input...]", "as for run")
+    .addOption(thread())
+    .option("--cron <line>", "minute, hour, day, month and weekday")
+    .option("--timezone <zone>", "for --cron (default: UTC)")
+    .option("--at <time>", "once, as in 2030-01-31T09:00:00Z")
+    .option("--id <id>", "replaces the schedule of this id")
+    .option("-g, --graph <name>", "for a thread that has not begun")
+    .option("--context <key=value>", "for the runs' context; may be repeated", repeated)
+    .addHelpText("after", examples('schedules add --thread report --cron "0 9 * * 1-5" "Count the orders."'));
+  command("list", "list them, the next first", listSchedules, schedules).addOption(thread());
+  command("remove", "remove one", removeSchedule, schedules).argument("<id>").addOption(thread());
 
   command("login", "log in to a server in the browser", login)
     .argument("[server]", "its name in the config, or its URL (default: all that ask)")

@@ -41,3 +41,23 @@ function fileStore(name: string) {
 export const threads = fileStore("threads.db");
 
 export const logins = fileStore("logins.db");
+
+const DUE_PREFIX = "due/";
+
+/**
+ * The threads, for the graphs of one config. All projects share the file, and most have a graph named `agent`. So each
+ * entry of the index says which config made it, or one project's schedule could run on another's servers.
+ */
+export function threadsOf(config: string | undefined, { wakesAll = false } = {}): Store {
+  const marked = ([key, value]: [string, string]): [string, string] =>
+    key.startsWith(DUE_PREFIX) ? [key, JSON.stringify({ ...JSON.parse(value), config })] : [key, value];
+  return {
+    get: threads.get,
+    commit: (change) => threads.commit({ ...change, put: change.put?.map(marked) }),
+    async list(prefix, page) {
+      if (wakesAll || !prefix.startsWith(DUE_PREFIX)) return threads.list(prefix, page);
+      const entries = await threads.list(prefix, { after: page?.after });
+      return entries.filter(([, value]) => JSON.parse(value).config === config).slice(0, page?.limit);
+    },
+  };
+}

@@ -10,12 +10,30 @@ const ASKS_BEFORE_ACTING: Record<Interrupt["kind"], boolean> = {
   tool: true,
   elicitation: true,
   login: true,
+  timer: true,
+  event: true,
   outcome_unknown: false,
   diverged: false,
 };
 
 /** Dropping any other interrupt would lose the knowledge that a write may have taken effect. */
 export const isSafeToDrop = ({ kind }: Interrupt) => ASKS_BEFORE_ACTING[kind] === true;
+
+/** A time or an event ends it, and no person answers it. */
+export type Wait = Extract<Interrupt, { kind: "timer" | "event" }>;
+
+export const isWait = (interrupt: Interrupt): interrupt is Wait =>
+  interrupt.kind === "timer" || interrupt.kind === "event";
+
+/** Such as `waits for "paid" until …`. `show` writes a time. */
+export function waitInWords(events: string[], until: number | undefined, show: (time: number) => string): string {
+  const names = events.map((name) => stringify(name)).join(", ");
+  return [events.length > 0 ? `waits for ${names}` : "sleeps", until !== undefined && `until ${show(until)}`]
+    .filter(Boolean)
+    .join(" ");
+}
+
+export const eventsOf = (wait: Wait) => (wait.kind === "event" ? [wait.name] : []);
 
 /** Identifies a call by its tool and arguments, since an approval and a `tool_start` event share no id. */
 export const signatureOf = (tool: string, args: unknown) => stringify([tool, args]);

@@ -6,3 +6,7 @@ export const moment = (at: number) =>
   new Date(at).toLocaleString([], { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
 
 export const clipped = (text: string, most: number) => (text.length > most ? `${text.slice(0, most)}…` : text);
+
+/** A time that may be far off, with its year and the reader's zone. */
+export const fullMoment = (time: number) =>
+  new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "long" });

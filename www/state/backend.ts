@@ -8,7 +8,10 @@ export type Event = RunEvent<State>;
 type OnThread = { thread: string };
 
 export interface Runner
-  extends Pick<Graph<State, unknown>, "stream" | "streamResume" | "getState" | "history" | "fork" | "exportThread"> {
+  extends Pick<
+    Graph<State, unknown>,
+    "stream" | "streamResume" | "getState" | "history" | "fork" | "exportThread" | "send" | "schedules" | "unschedule"
+  > {
   outline(): Outline | Promise<Outline>;
   /** Only the Worker can show or stop a run that was begun elsewhere. */
   follow?(options: OnThread): AsyncIterable<Event | { type: "error" }>;
@@ -36,6 +39,8 @@ export interface Backend {
     close?: Hub["close"];
   };
   graphs: string[];
+  /** Wakes threads until `signal` is aborted, where no Worker does. */
+  wake?(signal: AbortSignal): void;
   graph(name: string): Runner;
   threads: Pick<Graph<unknown>, "listThreads" | "deleteThread">;
 }

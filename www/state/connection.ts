@@ -26,6 +26,7 @@ export class Connection {
   readonly revision = signal(0);
   readonly #inFlight = new Set<Promise<unknown>>();
   #attempts = 0;
+  #waking: AbortController | undefined;
 
   constructor(place: Place) {
     this.place = place;
@@ -55,6 +56,9 @@ export class Connection {
         throw new Error("Another change overtook this one. Try again.");
       }
       const old = this.backend.value;
+      this.#waking?.abort();
+      this.#waking = new AbortController();
+      opened.wake?.(this.#waking.signal);
       void Promise.allSettled(this.#inFlight).then(() => old?.hub.close?.());
       batch(() => {
         if (settings.config !== undefined) configText.value = settings.config;

@@ -41,13 +41,19 @@ export async function openInPage(text: string, env: object, onEvent: (event: Hub
       : error;
   });
   const declared = Object.keys(config.graphs ?? {});
+  const graphs = [...new Set([...(config.model || config.agent?.model ? [AGENT] : []), ...declared])];
+  const graph = (name: string) =>
+    name === AGENT && !declared.includes(name)
+      ? createAgent({ hub, leaseMs: LEASE_MS, ...config.agent })
+      : createGraph({ hub, name });
   return {
     hub,
-    graphs: [...new Set([...(config.model || config.agent?.model ? [AGENT] : []), ...declared])],
-    graph: (name) =>
-      (name === AGENT && !declared.includes(name)
-        ? createAgent({ hub, leaseMs: LEASE_MS, ...config.agent })
-        : createGraph({ hub, name })) as Runner,
+    graphs,
+    graph: (name) => graph(name) as Runner,
+    wake(signal) {
+      // A graph's mistake, like a run's failure, is shown in its threads.
+      for (const name of graphs) (async () => graph(name).wake({ signal, onRun() {} }))().catch(() => {});
+    },
     // Any graph can list and delete a store's threads, even those whose own graph has left the config.
     threads: new StateGraph({}).addEdge(START, END).compile({ store }),
   };

@@ -70,6 +70,7 @@ export class Thread {
     const stored = await runner.getState({ thread: this.id });
     const { state, step } = stored;
     const steps = isConversation(state) ? [] : (await runner.history({ thread: this.id })).reverse();
+    const schedules = await runner.schedules({ thread: this.id });
     if (!isWanted()) return;
     // Half an answer is stored nowhere, and is worth seeing after a stop or a failure.
     const { drafts, visited } = this.view.latest;
@@ -80,6 +81,7 @@ export class Thread {
     this.view.set({
       ...EMPTY_VIEW,
       stored,
+      schedules,
       state,
       step,
       steps,
@@ -122,6 +124,16 @@ export class Thread {
 
   resume(answers: Record<string, unknown> = {}): Promise<void> {
     return this.#follow((runner, on) => runner.streamResume(answers, on));
+  }
+
+  async sendEvent(name: string, payload: unknown): Promise<void> {
+    await this.#use((runner) => runner.send(name, payload, { thread: this.id }));
+    await this.load();
+  }
+
+  async unschedule(id: string): Promise<void> {
+    await this.#use((runner) => runner.unschedule(id, { thread: this.id }));
+    await this.load();
   }
 
   async stop(): Promise<void> {

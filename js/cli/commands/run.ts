@@ -16,6 +16,7 @@ interface Options extends CommonOptions {
   context?: string[];
   answer?: string[];
   discardPending?: boolean;
+  ifBusy?: Runnable["ifBusy"];
 }
 
 async function chat(thread: Thread, discardPending?: boolean): Promise<number> {
@@ -81,7 +82,7 @@ export async function run(words: string[], options: Options): Promise<number> {
   const context = options.context && (await readArguments(options.context));
   const name = chooseGraph(source, options.graph);
   return withHub(source, async (hub) => {
-    const runnable = { ...openGraph(hub, source, name), context };
+    const runnable = { ...openGraph(hub, source, name), context, ifBusy: options.ifBusy };
     const thread = new Thread(hub, source, runnable, options.thread ?? randomBytes(5).toString("hex"), options.json);
     warnOfMissing(hub, source);
     try {

@@ -1,6 +1,7 @@
 // The threads that `run` has kept. A thread's log describes itself, so these need no config and no server.
 
-import { END, type Message, START, StateGraph, type ThreadInfo, WaypostError } from "waypost";
+import { END, type Message, START, StateGraph, type Store, type ThreadInfo, WaypostError } from "waypost";
+import { waitInWords } from "../../common/interrupts.ts";
 import { counted } from "../../common/text.ts";
 import { EXIT } from "../failure.ts";
 import type { CommonOptions } from "../input/source.ts";
@@ -9,10 +10,11 @@ import { showState } from "../run/transcript.ts";
 import { threads } from "../storage.ts";
 import { resultText } from "../terminal/content.ts";
 import { bold, cyan, dim, err, out } from "../terminal/output.ts";
-import { hangingIndent, oneLine, toJson } from "../terminal/text.ts";
+import { hangingIndent, isoTime, oneLine, toJson } from "../terminal/text.ts";
 
 /** A graph that can open the threads of the graph `name`. */
-const reader = (name?: string) => new StateGraph({}).addEdge(START, END).compile({ store: threads, name });
+const reader = (name?: string, store: Store = threads) =>
+  new StateGraph({}).addEdge(START, END).compile({ store, name });
 
 async function allThreads(): Promise<ThreadInfo[]> {
   const all: ThreadInfo[] = [];
@@ -30,11 +32,18 @@ function find(all: ThreadInfo[], id: string): ThreadInfo {
   throw new WaypostError({ code: "unknown_thread", message: `there is no thread "${id}"`, hint });
 }
 
-const summaryOf = ({ graph, status, updatedAt = 0 }: ThreadInfo) =>
+/** The name of its graph, or `undefined` if there is no such thread. */
+export const graphOfThread = async (id: string) => (await allThreads()).find(({ thread }) => thread === id)?.graph;
+
+/** A graph that can open this thread, which must exist. */
+export const readerOf = async (id: string, store?: Store) => reader(find(await allThreads(), id).graph, store);
+
+const summaryOf = ({ graph, status, updatedAt = 0, waiting }: ThreadInfo) =>
   [
     status.padEnd("interrupted".length),
-    new Date(updatedAt).toISOString().replace(/\.\d+/, ""),
+    isoTime(updatedAt),
     oneLine(graph ?? ""),
+    ...(waiting ? [oneLine(waitInWords(waiting.events, waiting.until, isoTime))] : []),
   ].join("  ");
 
 export async function listThreads(_: undefined, { json }: CommonOptions): Promise<number> {
@@ -59,8 +68,7 @@ function showMessage({ role, agent, content, toolCalls = [] }: Message): void {
 }
 
 export async function showThread(id: string, { json }: CommonOptions): Promise<number> {
-  const { graph } = find(await allThreads(), id);
-  const stored = await reader(graph).getState({ thread: id });
+  const stored = await (await readerOf(id)).getState({ thread: id });
   if (json) out.json(stored, 2);
   else {
     const { messages, ...others } = stored.state as Record<string, unknown>;

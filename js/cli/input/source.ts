@@ -31,6 +31,8 @@ export interface Source {
   workspaceFolder?: string;
   /** Whether it is the variable `WAYPOST_CONFIG` of a wrangler config. */
   isWorkerVariable?: boolean;
+  /** The config's absolute path. */
+  file?: string;
   /** Set if there is no file. */
   url?: string;
   /** Begins the message of a mistake with its file and line. `under` is the path that the message starts from. */
@@ -92,6 +94,7 @@ async function fromFile(file: string, option: string[]): Promise<Source> {
   const folder = dirname(resolve(file));
   return {
     config,
+    file: resolve(file),
     isWorkerVariable: Boolean(inWorker),
     workspaceFolder:
       PROJECT_SETTINGS.includes(basename(folder)) && dirname(folder) !== homedir() ? dirname(folder) : undefined,

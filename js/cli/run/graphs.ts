@@ -14,7 +14,7 @@ import { mistake } from "../failure.ts";
 import { isArgumentsObject, readArguments } from "../input/arguments.ts";
 import { readText } from "../input/document.ts";
 import type { Source } from "../input/source.ts";
-import { threads } from "../storage.ts";
+import { threadsOf } from "../storage.ts";
 
 /** What an agent, or a flow over messages, adds to a run. */
 export interface Summary {
@@ -34,6 +34,7 @@ export interface Runnable {
   takesText: boolean;
   /** For each run that begins with input. */
   context?: Record<string, unknown>;
+  ifBusy?: "queue" | "replace";
 }
 
 /** In the files of Codex and opencode, `model` is a name that means nothing here. */
@@ -75,11 +76,11 @@ export function chooseGraph(source: Source, wanted: string | undefined): string 
   throw new WaypostError({ code: "unknown_graph", message, hint: `Give --graph one of: ${names.join(", ")}` });
 }
 
-export function openGraph(hub: Hub, { config }: Source, name: string): Runnable {
+export function openGraph(hub: Hub, { config, file }: Source, name: string, store = threadsOf(file)): Runnable {
   const declared = config.graphs?.[name];
   const graph = declared
-    ? createGraph({ hub, name, store: threads })
-    : createAgent({ ...(config.agent as AgentSettings), hub, store: threads });
+    ? createGraph({ hub, name, store })
+    : createAgent({ ...(config.agent as AgentSettings), hub, store });
   const state = declared && "nodes" in declared ? (declared.state ?? {}) : undefined;
   const takesText = !state || state.messages === "messages";
   return { name, graph: graph as Runnable["graph"], keys: state && Object.keys(state), takesText };

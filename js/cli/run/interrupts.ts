@@ -1,7 +1,7 @@
 // The questions that pause a run, answered in the terminal or by `--answer`.
 
 import { type Interrupt, WaypostError } from "waypost";
-import { resultAnswer } from "../../common/interrupts.ts";
+import { eventsOf, resultAnswer, type Wait, waitInWords } from "../../common/interrupts.ts";
 import { mistake, showError } from "../failure.ts";
 import { parseJson, parseValue } from "../input/arguments.ts";
 import { isRecord } from "../input/document.ts";
@@ -9,7 +9,7 @@ import { answerRequest, showRequest } from "../input/form.ts";
 import { showCall } from "../terminal/content.ts";
 import { err } from "../terminal/output.ts";
 import { ask, choose, heading, Unanswered } from "../terminal/prompt.ts";
-import { commandLine, hangingIndent, oneLine, toJson } from "../terminal/text.ts";
+import { commandLine, hangingIndent, isoTime, oneLine, toJson } from "../terminal/text.ts";
 
 /** The words that `--answer` takes in place of JSON. */
 const SHORT_ANSWERS: Record<Interrupt["kind"], Record<string, unknown>> = {
@@ -20,6 +20,8 @@ const SHORT_ANSWERS: Record<Interrupt["kind"], Record<string, unknown>> = {
   login: {},
   input: {},
   tool: {},
+  timer: {},
+  event: {},
 };
 
 export function showInterrupt(interrupt: Interrupt): void {
@@ -46,6 +48,10 @@ export function showInterrupt(interrupt: Interrupt): void {
       break;
     case "tool":
       showCall(`${interrupt.tool} waits for its result${who}`, interrupt.arguments);
+      break;
+    case "timer":
+    case "event":
+      heading(`${interrupt.node} ${waitInWords(eventsOf(interrupt), interrupt.until, isoTime)}${who}`);
       break;
     case "input":
       showCall(`${interrupt.node} asks${who}`, interrupt.value);
@@ -104,7 +110,10 @@ async function approve({ tool, arguments: proposed }: Interrupt & { kind: "appro
 }
 
 /** Throws `Unanswered` if the person leaves it for later. */
-export async function askAbout(interrupt: Interrupt, logIn: (server: string) => Promise<void>): Promise<unknown> {
+export async function askAbout(
+  interrupt: Exclude<Interrupt, Wait>,
+  logIn: (server: string) => Promise<void>,
+): Promise<unknown> {
   showInterrupt(interrupt);
   switch (interrupt.kind) {
     case "approval":

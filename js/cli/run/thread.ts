@@ -2,7 +2,7 @@
 
 import { type Hub, type Interrupt, type Run, type RunEvent, WaypostError } from "waypost";
 import { AGENT } from "../../common/config.ts";
-import { isSafeToDrop } from "../../common/interrupts.ts";
+import { isSafeToDrop, isWait } from "../../common/interrupts.ts";
 import { EXIT } from "../failure.ts";
 import type { Source } from "../input/source.ts";
 import { logIn } from "../loopback.ts";
@@ -58,8 +58,8 @@ export class Thread {
   /** Each of `send` and `resume` gives an exit code. */
   async send(input: unknown, discardPending?: boolean): Promise<number> {
     try {
-      const { graph, context } = this.#runnable;
-      return await this.#follow(graph.stream(input, { ...this.#options, discardPending, context }));
+      const { graph, context, ifBusy } = this.#runnable;
+      return await this.#follow(graph.stream(input, { ...this.#options, discardPending, context, ifBusy }));
     } catch (error) {
       if (!(error instanceof WaypostError) || error.code !== "thread_interrupted") throw error;
       throw new WaypostError({ ...error.toJSON(), hint: await this.#hintForRefusedInput(input) });
@@ -96,7 +96,8 @@ export class Thread {
   async #follow(first: AsyncIterable<Event>): Promise<number> {
     let run = await this.#show(first);
     while (run.status === "interrupted") {
-      const answers = hasTerminal && (await this.#ask(run.interrupts));
+      if (run.queued) err.line(yellow("The input is queued."), " It runs when the thread is done.");
+      const answers = hasTerminal && !run.interrupts.every(isWait) && (await this.#ask(run.interrupts));
       if (!answers) return this.#leavePaused(run.interrupts);
       run = await this.#show(this.#answer(run.interrupts, answers));
     }
@@ -126,6 +127,7 @@ export class Thread {
     const loggedIn = new Set<string>();
     try {
       for (const interrupt of interrupts) {
+        if (isWait(interrupt)) continue;
         const isSettled = interrupt.kind === "login" && loggedIn.has(interrupt.server);
         answers[interrupt.id] = isSettled ? {} : await askAbout(interrupt, (server) => logIn(this.#hub, server, true));
         if (interrupt.kind === "login") loggedIn.add(interrupt.server);
@@ -139,14 +141,22 @@ export class Thread {
   }
 
   #leavePaused(interrupts: Interrupt[]): number {
-    for (const interrupt of hasTerminal ? [] : interrupts) {
+    const [waits, questions] = [interrupts.filter(isWait), interrupts.filter((each) => !isWait(each))];
+    for (const wait of waits) {
+      showInterrupt(wait);
+      const send = wait.kind === "event" && this.#source.command("send", wait.name, "--thread", this.id);
+      if (send) err.line("  Send it with: ", cyan(send));
+      if (wait.until !== undefined) err.line("  When the time has come, run: ", cyan(this.#source.command("wake")));
+    }
+    if (questions.length === 0) return EXIT.paused;
+    for (const interrupt of hasTerminal ? [] : questions) {
       showInterrupt(interrupt);
       if (interrupt.kind === "login") err.line("  Log in with: ", cyan(loginCommand(this.#source, interrupt.server)));
       else {
         for (const answer of answersTo(interrupt)) err.line("  ", cyan(`--answer ${interrupt.id}=${answer}`));
       }
     }
-    const onlyLogins = interrupts.every(({ kind }) => kind === "login");
+    const onlyLogins = questions.every(({ kind }) => kind === "login");
     const how = hasTerminal || onlyLogins ? " Go on with: " : " Run this in a terminal, or with an --answer:\n  ";
     err.line("\n", yellow("The run is paused."), how, cyan(this.command()));
     if (interrupts.some(({ kind }) => kind === "outcome_unknown")) return EXIT.unknown;

@@ -25,7 +25,7 @@ function ThreadLink({ info }: { info: ThreadInfo }) {
       <span class="name">{title.state.value ?? info.graph ?? info.thread}</span>
       <span class="row spread hint">
         {info.updatedAt && moment(info.updatedAt)}
-        {info.status !== "done" && <Status status={info.status} />}
+        {info.status !== "done" && <Status status={info.status} waiting={info.waiting} />}
       </span>
     </a>
   );

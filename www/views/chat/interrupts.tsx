@@ -3,7 +3,7 @@
 import { useSignal } from "@preact/signals";
 import { useId, useMemo } from "preact/hooks";
 import type { Interrupt } from "waypost";
-import { resultAnswer } from "../../../js/common/interrupts.ts";
+import { resultAnswer, type Wait } from "../../../js/common/interrupts.ts";
 import { FormDraft, SchemaForm } from "../../form/form.tsx";
 import { attempt } from "../../lib/attempt.ts";
 import { fromJson } from "../../lib/json.ts";
@@ -163,7 +163,7 @@ function Divergence({ interrupt, onAnswer }: InterruptProps<"diverged">) {
   );
 }
 
-function partsOf(interrupt: Interrupt, onAnswer: (answer: unknown) => unknown) {
+function partsOf(interrupt: Exclude<Interrupt, Wait>, onAnswer: (answer: unknown) => unknown) {
   switch (interrupt.kind) {
     case "approval":
       return { title: `Allow ${interrupt.tool}?`, body: <Approval interrupt={interrupt} onAnswer={onAnswer} /> };
@@ -212,7 +212,7 @@ export function InterruptCard({
   interrupt,
   isHidden,
   onAnswer,
-}: InterruptProps<Interrupt["kind"]> & { isHidden: boolean }) {
+}: InterruptProps<Exclude<Interrupt, Wait>["kind"]> & { isHidden: boolean }) {
   const [id, { title, body }] = [useId(), partsOf(interrupt, onAnswer)];
   return (
     <section class="card interrupt stack" aria-labelledby={id} hidden={isHidden}>

@@ -1,4 +1,5 @@
 import type { ThreadInfo } from "waypost";
+import { moment } from "../../lib/words.ts";
 import { Badge, type Tone } from "../../ui/basics.tsx";
 
 const STATUSES: Record<ThreadInfo["status"], [Tone, string]> = {
@@ -12,7 +13,11 @@ const STATUSES: Record<ThreadInfo["status"], [Tone, string]> = {
   unreadable: ["bad", "Unreadable"],
 };
 
-export function Status({ status }: { status: ThreadInfo["status"] }) {
+export function Status({ status, waiting }: Pick<ThreadInfo, "status" | "waiting">) {
+  if (status === "interrupted" && waiting) {
+    const forTime = waiting.events.length === 0 && waiting.until !== undefined;
+    return <Badge>{forTime ? `Sleeps until ${moment(waiting.until as number)}` : "Waiting for an event"}</Badge>;
+  }
   const [tone, label] = STATUSES[status];
   return <Badge tone={tone}>{label}</Badge>;
 }

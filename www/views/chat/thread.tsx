@@ -1,6 +1,7 @@
 import { useAsyncComputed, useSignal } from "@preact/signals";
 import type { ComponentChildren } from "preact";
 import { useEffect } from "preact/hooks";
+import { isWait } from "../../../js/common/interrupts.ts";
 import { titleOf } from "../../lib/messages.ts";
 import { go, href } from "../../state/route.ts";
 import { isConversation } from "../../state/run-view.ts";
@@ -18,6 +19,7 @@ import { Drawing, type NodeStatus } from "./drawing.tsx";
 import { InterruptCard } from "./interrupts.tsx";
 import { Status } from "./status.tsx";
 import { Live, Messages, Steps } from "./transcript.tsx";
+import { Waits } from "./waits.tsx";
 
 const REASONS = {
   max_steps: "It reached its limit of steps.",
@@ -97,7 +99,7 @@ export function ThreadView({ thread, chooser }: { thread: Thread; chooser: Compo
             <Icon name="back" />
           </a>
           {status || isListed ? <h2>{titleOf(state.messages) || view.sentText || thread.graph}</h2> : chooser}
-          <span role="status">{status && <Status status={status} />}</span>
+          <span role="status">{status && <Status status={status} waiting={stored?.waiting} />}</span>
           {(view.step > 0 || isListed) && (
             <div class="row">
               <Button kind="quiet" icon="fork" onClick={() => fork(() => thread.fork())}>
@@ -135,17 +137,21 @@ export function ThreadView({ thread, chooser }: { thread: Thread; chooser: Compo
           )}
           <Live view={view} />
           {/* Hidden and not removed during a run, so that what is typed in one stays while another is answered. */}
-          {stored?.interrupts.map((interrupt) => (
-            <InterruptCard
-              key={interrupt.id}
-              interrupt={interrupt}
-              isHidden={isRunning || Boolean(stored.sealed)}
-              onAnswer={(answer) => {
-                following.ref.current?.focus();
-                void thread.answer(interrupt, answer);
-              }}
-            />
-          ))}
+          {stored?.interrupts.map(
+            (interrupt) =>
+              !isWait(interrupt) && (
+                <InterruptCard
+                  key={interrupt.id}
+                  interrupt={interrupt}
+                  isHidden={isRunning || Boolean(stored.sealed)}
+                  onAnswer={(answer) => {
+                    following.ref.current?.focus();
+                    void thread.answer(interrupt, answer);
+                  }}
+                />
+              ),
+          )}
+          <Waits thread={thread} />
           <RunOutcome thread={thread} />
           <Problem error={task.state.error ?? (!thread.error.value && drawn.error.value)} />
         </div>

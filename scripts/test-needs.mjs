@@ -28,6 +28,7 @@ export function needsOf(files) {
   return {
     chromium: sources.includes("WAYPOST_CHROMIUM"),
     python: sources.includes("WAYPOST_PYTHON"),
+    postgres: sources.includes("WAYPOST_POSTGRES"),
     hubEntry: sources.includes("waypost/hub"),
     worker: sources.includes("dist/worker"),
   };

@@ -1,8 +1,8 @@
 // `npm test`: the linters, the download size, the Rust tests and the tests in real runtimes.
 // `npm test -- tests/graph` runs only the JavaScript tests under that path, and builds only what they need.
 
-import { existsSync, globSync, readFileSync } from "node:fs";
-import { join, normalize } from "node:path";
+import { existsSync, globSync, readFileSync, realpathSync } from "node:fs";
+import { dirname, join, normalize } from "node:path";
 import { buildAll, buildHubEntry, buildLibrary } from "./build.mjs";
 import { bundleCli } from "./bundle/cli.mjs";
 import { checkGeneratedTypes } from "./generate.mjs";
@@ -13,21 +13,34 @@ import { cached, fromConda, WASM } from "./toolchain.mjs";
 
 const MAC_CHROME = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome";
 
+/** Root is a container or a CI machine. On anyone's own computer, installing a system package is their decision. */
+const mayUseApt = () => process.getuid?.() === 0 && onPath("apt-get");
+
+async function installFromApt(name) {
+  announce(`Installing ${name}`);
+  const env = { DEBIAN_FRONTEND: "noninteractive" };
+  await run("apt-get", ["update", "-qq"], { env });
+  await run("apt-get", ["install", "-y", "-qq", "--no-install-recommends", name], { env });
+}
+
 async function ensureChromium() {
   const find = () =>
     process.env.WAYPOST_CHROMIUM ??
     ["chromium", "chromium-browser", "google-chrome"].map(onPath).find(Boolean) ??
     [MAC_CHROME].find(existsSync);
-  // Root is a container or a CI machine. On anyone's own computer, installing a browser is their decision.
-  if (!find() && process.getuid?.() === 0 && onPath("apt-get")) {
-    announce("Installing Chromium");
-    const env = { DEBIAN_FRONTEND: "noninteractive" };
-    await run("apt-get", ["update", "-qq"], { env });
-    await run("apt-get", ["install", "-y", "-qq", "--no-install-recommends", "chromium"], { env });
-  }
+  if (!find() && mayUseApt()) await installFromApt("chromium");
   if (!find())
     throw new Failure("The tests need Chromium or Chrome. Install one, or set WAYPOST_CHROMIUM to its path.");
   return find();
+}
+
+/** The folder with `initdb` and `postgres`. Debian keeps it off the PATH. */
+async function ensurePostgres() {
+  const find = () => globSync("/usr/lib/postgresql/*/bin/initdb").sort().at(-1) ?? onPath("initdb");
+  if (process.env.WAYPOST_POSTGRES) return process.env.WAYPOST_POSTGRES;
+  if (!find() && mayUseApt()) await installFromApt("postgresql");
+  if (!find()) await fromConda("postgresql", ["postgresql"], "The tests need PostgreSQL 15 or later.");
+  return dirname(realpathSync(find()));
 }
 
 async function ensurePythonServer() {
@@ -73,6 +86,7 @@ async function prepare(files) {
   const env = {};
   if (needs.chromium) env.WAYPOST_CHROMIUM = await ensureChromium();
   if (needs.python) env.WAYPOST_PYTHON = await ensurePythonServer();
+  if (needs.postgres) env.WAYPOST_POSTGRES = await ensurePostgres();
   if (needs.worker) {
     await buildAll();
   } else {

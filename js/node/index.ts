@@ -1,1 +1,3 @@
+export { type PostgresPool, postgresStore } from "./postgres.ts";
+export { serve } from "./serve.ts";
 export { sqliteStore } from "./sqlite.ts";

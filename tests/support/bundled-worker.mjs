@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { basename } from "node:path";
+import { basename, resolve } from "node:path";
 import { build } from "esbuild";
 import { startWorkerd } from "../../scripts/workerd.mjs";
 import { file } from "./programs.mjs";
@@ -9,7 +9,7 @@ const WASM_FILES = ["dist/worker/index_bg.wasm", "dist/hub.wasm"];
 /** A Worker of the tests' own, bundled as wrangler would, as Miniflare's options. */
 export async function bundled(path) {
   const { outputFiles } = await build({
-    entryPoints: [file(path)],
+    entryPoints: [resolve(file(""), path)],
     bundle: true,
     format: "esm",
     conditions: ["workerd"],

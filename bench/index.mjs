@@ -14,10 +14,11 @@ import { median, printTable, rounded, withSpread } from "./report.mjs";
 import { ROWS } from "./rows.mjs";
 import { reportTurn } from "./turn.mjs";
 import { reportUsers } from "./users.mjs";
+import { reportWake } from "./wake.mjs";
 import { reportWorker } from "./worker.mjs";
 
 const RUNTIMES = { workerd: inWorkerd, node: inNode };
-const PARTS = ["size", ...new Set(ROWS.map(({ id }) => id)), "growth", "worker", "service", "users"];
+const PARTS = ["size", ...new Set(ROWS.map(({ id }) => id)), "growth", "worker", "service", "users", "wake"];
 const TITLES = {
   raw: "Floor",
   sdk: "Official client",
@@ -107,5 +108,6 @@ export async function bench(args) {
     if (runtime === "workerd" && parts.includes("worker")) await reportWorker(rounds);
     if (runtime === "workerd" && parts.includes("service")) await reportTurn(folders, rounds);
     if (runtime === "node" && parts.includes("users")) await reportUsers();
+    if (runtime === "node" && parts.includes("wake")) await reportWake(rounds);
   }
 }

@@ -7,7 +7,17 @@ import { bin, project, runIn } from "../support/project.mjs";
 import { blocksIn } from "./pages.mjs";
 
 const BLOCKS = blocksIn("js", "ts", "javascript", "typescript");
-const INSTALLED = ["@types/node", "zod", "ai", "hono", "@langchain/core", "@langchain/langgraph", "@langchain/openai"];
+const INSTALLED = [
+  "@types/node",
+  "pg",
+  "@types/pg",
+  "zod",
+  "ai",
+  "hono",
+  "@langchain/core",
+  "@langchain/langgraph",
+  "@langchain/openai",
+];
 
 test("the code of every page fits the package's types", async () => {
   const compilerOptions = {

@@ -2,7 +2,6 @@
 
 export { bound } from "./bindings.ts";
 export { captureContext, enterContext } from "./caller.ts";
-export { nextCronTime } from "./cron.ts";
 export { describeError, reviveError } from "./errors.ts";
 export { exchange, parseUrl } from "./http.ts";
 export { timer } from "./job.ts";

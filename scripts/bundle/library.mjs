@@ -1,5 +1,6 @@
 import { cpSync, existsSync, globSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { FULL, HUB, WORKER } from "../entries.mjs";
 import { unlessFresh } from "../fresh.mjs";
 import { announce, at, run } from "../shell.mjs";
@@ -34,6 +35,16 @@ const cronImport = {
   setup: ({ onResolve }) => onResolve({ filter: /^croner$/ }, () => ({ path: `./${CRON_SCRIPT}.js`, external: true })),
 };
 
+/** Its package does not say so, and `waypost/hub` would carry it unused. */
+const cronHasNoEffects = {
+  name: "cron",
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /^croner$/ }, () => ({
+      path: fileURLToPath(import.meta.resolve("croner")),
+      sideEffects: false,
+    })),
+};
+
 const optionsFor = (entry, runtime, entryPoints) => ({
   entryPoints,
   alias: { "#entry": `./js/entries/${runtime}.ts`, "#glue": `./${entry.generated}/waypost.js` },
@@ -47,7 +58,7 @@ const optionsFor = (entry, runtime, entryPoints) => ({
 const forWorkerd = (entry, entryPoints) => ({
   ...optionsFor(entry, "workerd", entryPoints),
   external: ["cloudflare:*"],
-  plugins: [wasmImport(`./${basename(entry.wasm)}`)],
+  plugins: [wasmImport(`./${basename(entry.wasm)}`), cronHasNoEffects],
 });
 
 const copyWasm = (entry) => cpSync(at(`${entry.generated}/waypost.wasm`), at(`dist/${entry.wasm}`));

@@ -109,6 +109,14 @@ impl RunAbort {
             HubClosed,
             "the hub was closed during the run; a write in flight may have run"
         );
+        if error
+            .data
+            .as_ref()
+            .is_some_and(|data| data.fields().flag("queued"))
+        {
+            closed.message = "the hub was closed; the input is still queued".into();
+            closed.data = error.data.clone();
+        }
         closed.thread = error.thread.clone();
         closed.hint("Call connect() again. A stored thread can then be resumed.")
     }

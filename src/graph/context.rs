@@ -195,8 +195,8 @@ impl Context {
         &self.attempt.run.thread_id
     }
 
-    /// The thread's inbox, for a node of the thread's own graph. A thread that is deleted once it is
-    /// done has none.
+    /// The thread's inbox, for a node of the thread's own graph. A thread that is deleted once it
+    /// is done has none.
     pub fn inbox(&self) -> Option<&InboxAddress> {
         let Attempt { run, at, .. } = &*self.attempt;
         (at.len() == 1 && !run.is_temporary).then_some(&run.inbox)

@@ -20,7 +20,8 @@ use crate::{
 };
 
 /// One call, step or question of a node. [`asking`](super::asking),
-/// [`recorded_step`](super::recorded_step), [`nested`](super::nested), [`waiting`](super::waiting) and
+/// [`recorded_step`](super::recorded_step), [`nested`](super::nested), [`waiting`](super::waiting)
+/// and
 ///
 /// [`divergence`](super::divergence) have more of its methods.
 pub struct Effect {

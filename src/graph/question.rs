@@ -1,8 +1,8 @@
 //! Questions for a person. A node that puts one pauses, and the thread shows it as an
 //! [`Interrupt`].
 //!
-//! The engine has three kinds of its own, and two [waits](super::wait). Any other module can add one by implementing
-//! [`Question`].
+//! The engine has three kinds of its own, and two [waits](super::wait). Any other module can add
+//! one by implementing [`Question`].
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::DeserializeOwned};
 

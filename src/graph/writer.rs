@@ -22,7 +22,8 @@ use crate::{
     host::{Host, race, random_id},
 };
 
-/// The one holder of a store knows when its run has died, and need not pay to keep renewing a lease.
+/// The one holder of a store knows when its run has died, and need not pay to keep renewing a
+/// lease.
 const EXCLUSIVE_LEASE_MS: u64 = 24 * 60 * 60 * 1000;
 
 pub struct Writer {
@@ -107,7 +108,8 @@ impl Writer {
             self.host.now(),
         );
         let Batch { records, takings } = journal.take_batch();
-        // If the run dies, its thread is woken all the same for its waits and for what its inbox has.
+        // If the run dies, its thread is woken all the same for its waits and for what its inbox
+        // has.
         let has_more = self.holder.is_none() && self.mailbox.inbox().parcels().next().is_some();
         let deadlines = records.iter().filter_map(deadline_of);
         let deadline = deadlines.chain(has_more.then_some(now)).min();

@@ -79,11 +79,6 @@ extern "C" {
 
     #[wasm_bindgen(catch)]
     pub fn timer(ms: f64) -> Result<Job, JsValue>;
-    /// Resolves to a number, or to `undefined` if there is no such time.
-    #[cfg(feature = "graphs")]
-    #[wasm_bindgen(js_name = nextCronTime)]
-    pub fn next_cron_time(line: &str, timezone: &str, after: f64) -> Job;
-
     /// Nothing can stand in for randomness, so the package checks that there is some before it
     /// begins work.
     #[wasm_bindgen(js_name = fillRandom)]
@@ -99,6 +94,15 @@ extern "C" {
     pub fn validate(schema: &str, value: &str, trusted: bool) -> String;
     #[wasm_bindgen(js_name = describeError)]
     fn describe_error(thrown: &JsValue, code: &str) -> String;
+}
+
+// A module of its own, since all of the one above is bundled with `waypost/hub` too.
+#[cfg(feature = "graphs")]
+#[wasm_bindgen(raw_module = "../../js/platform/cron.ts")]
+extern "C" {
+    /// Resolves to a number, or to `undefined` if there is no such time.
+    #[wasm_bindgen(js_name = nextCronTime)]
+    pub fn next_cron_time(line: &str, timezone: &str, after: f64) -> Job;
 }
 
 /// A `WaypostError` keeps its code; any other exception gets `code`.

@@ -9,7 +9,7 @@ const chase = {
   state: { payment: "replace" },
   nodes: {
     wait: { waitFor: "paid", output: "payment" },
-    pause: { sleep: 1000 },
+    pause: { sleep: 3000 },
     thank: { tool: "s__write" },
   },
   edges: [

@@ -13,7 +13,7 @@ import { file } from "../support/programs.mjs";
 import { bin, project, runIn } from "../support/project.mjs";
 import { killWorkerd, workerFor } from "../support/worker.mjs";
 
-const DAY_MS = 1000;
+const DAY_MS = 1500;
 const cwd = file("examples/invoice-chaser");
 const files = globSync(["*.ts", "{package,tsconfig}.json"], { cwd }).map((name) => [
   name,

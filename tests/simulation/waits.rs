@@ -1,4 +1,5 @@
-//! A thread that sleeps, takes events, and has queued and scheduled input, killed at every boundary.
+//! A thread that sleeps, takes events, and has queued and scheduled input, killed at every
+//! boundary.
 //!
 //! A caller repeats a request only until it has once succeeded. After that, nothing but the index
 //! leads back to the thread, so a wake-up that is lost leaves it unfinished.

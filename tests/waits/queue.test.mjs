@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { memoryStore } from "waypost";
-import { agentFor, answering, calling, resultsOf } from "../programs/support.mjs";
+import { agentFor, answering, calling, resultsOf, shopFor } from "../programs/support.mjs";
 import { failure, never, until } from "../support/common.mjs";
 import { DAY, elsewhere, graphOf, keysOf, on, virtualClock } from "./support.mjs";
 
@@ -193,4 +193,15 @@ test("queued input does not drop a run that has died, and a store that fails say
   await failure(queued, "store_failed", /still queued/);
   second.open();
   await until(async () => (await second.graph.getState(on)).state.log?.join() === "slow,b");
+});
+
+test("closing the hub leaves queued input for the next waker, and says so", async (t) => {
+  const [{ hub }, { graph, store, open, hasQueued, beBusy }] = [await shopFor(t), echoFor()];
+  await beBusy();
+  const queued = failure(graphOf(never, { hub, store }).invoke({ said: "a" }, QUEUE), "hub_closed", /still queued/);
+  await hasQueued(1);
+  await hub.close();
+  assert.deepEqual((await queued).data, { queued: true });
+  open();
+  await until(async () => (await graph.getState(on)).state.log?.join() === "slow,a");
 });

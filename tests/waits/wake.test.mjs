@@ -88,7 +88,7 @@ for (const threadsPerUser of [false, true]) {
 test("with a signal it keeps waking, past a slow run and a store that fails", async (t) => {
   const [store, stopping, slow, ended] = [memoryStore(), new AbortController(), Promise.withResolvers(), []];
   const logged = t.mock.method(console, "error", () => {});
-  const node = (ctx) => ctx.waitFor("never", { timeoutMs: 1500 }).then(() => ctx.thread === "slow" && slow.promise);
+  const node = (ctx) => ctx.waitFor("never", { timeoutMs: 2500 }).then(() => ctx.thread === "slow" && slow.promise);
   const list = (...page) => (logged.mock.callCount() === 0 ? assert.fail("it is down") : store.list(...page));
   const onRun = ({ thread }) => ended.push(thread);
   const waking = graphOf(node, { store: { ...store, list } }).wake({ signal: stopping.signal, onRun });

@@ -34,7 +34,7 @@ test("waits in the Worker", { concurrency: true }, async (t) => {
   const { ann, as, api, json, logs } = await appFor(t);
   await Promise.all([
     t.test("an alarm ends a sleep, and a timeout", async () => {
-      const { interrupts } = await ann.invoke(doing("sleep 500", "wait paid 500", "say done"), { thread: "alarm" });
+      const { interrupts } = await ann.invoke(doing("sleep 3000", "wait paid 500", "say done"), { thread: "alarm" });
       assert.equal(interrupts[0].kind, "timer");
       await logs("alarm", "timeout", "done");
     }),

@@ -15,7 +15,8 @@ use crate::{
     settings::Setting,
 };
 
-/// The model sees and cancels only the schedules whose ids begin with this, and so none of the app's.
+/// The model sees and cancels only the schedules whose ids begin with this, and so none of the
+/// app's.
 const ID_PREFIX: &str = "follow-up-";
 const MINUTE_MS: f64 = 60_000.0;
 

@@ -87,8 +87,8 @@ impl Upcoming {
 }
 
 impl Threads {
-    /// As [`Threads::next`], but an input other than `own` is first left to the caller who queued it,
-    /// for a while.
+    /// As [`Threads::next`], but an input other than `own` is first left to the caller who queued
+    /// it, for a while.
     pub(super) async fn next_in_turn(
         &self,
         id: &str,
@@ -107,7 +107,8 @@ impl Threads {
             if head.is_held(now) {
                 return Ok(Next::Busy);
             }
-            // The looks are counted too, since the clock that wrote the head may be ahead of this one.
+            // The looks are counted too, since the clock that wrote the head may be ahead of this
+            // one.
             if now
                 .saturating_sub(head.updated_at)
                 .max(looks * LOOK_AGAIN_MS)

@@ -10,7 +10,8 @@ use std::{
 use super::address::InboxAddress;
 use crate::host::{Host, Notify, timeout};
 
-/// Workers may abandon a request without running its destructors, and its place would block the line.
+/// Workers may abandon a request without running its destructors, and its place would block the
+/// line.
 const PATIENCE_MS: u64 = 2000;
 const POLL_MS: u64 = 5;
 

@@ -269,6 +269,7 @@ impl Waiter {
         };
         if is_still_queued {
             error.message += "; the input is still queued";
+            error.data = Some(object! { "queued": true }.end());
         }
         error
     }

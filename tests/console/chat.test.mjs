@@ -36,6 +36,8 @@ const chunk = (content, finish_reason) =>
   `data: ${JSON.stringify({ choices: [{ delta: { content }, finish_reason }] })}\n\n`;
 
 async function say(page, words) {
+  // A reply shows a moment before its run has ended, and until then Enter does nothing.
+  await button(page, "Send").waitFor();
   await field(page, "Message").fill(words);
   await page.keyboard.press("Enter");
 }

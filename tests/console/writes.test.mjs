@@ -22,6 +22,8 @@ const FLOW = {
 const status = (page, name) => page.locator(".thread-head").getByText(name, { exact: true }).waitFor();
 
 async function say(page, words) {
+  // A reply shows a moment before its run has ended, and until then Enter does nothing.
+  await button(page, "Send").waitFor();
   await field(page, "Message").fill(words);
   await page.keyboard.press("Enter");
 }

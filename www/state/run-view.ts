@@ -1,6 +1,6 @@
 // What there is to show of a thread: its stored state, and on top of that the events of the run that is going on.
 
-import type { ErrorData, HistoryEntry, Interrupt, Progress, Schedule, ThreadState, ToolResult } from "waypost";
+import type { ErrorData, HistoryEntry, Interrupt, Progress, ThreadState, ToolResult } from "waypost";
 import { editedCall, signatureOf } from "../../js/common/interrupts.ts";
 import type { Event, State } from "./backend.ts";
 
@@ -18,7 +18,6 @@ export interface Call {
 
 export interface RunView {
   stored?: ThreadState<State>;
-  schedules: Schedule[];
   state: State;
   step: number;
   /** The message that the user has just sent, shown until the state has it. */
@@ -39,7 +38,6 @@ export interface RunView {
 }
 
 export const EMPTY_VIEW: RunView = {
-  schedules: [],
   state: {},
   step: 0,
   drafts: {},

@@ -1,7 +1,7 @@
 // One thread. It outlives its view, so a run goes on while the user looks at something else.
 
 import { batch, signal } from "@preact/signals";
-import { type Interrupt, WaypostError } from "waypost";
+import { type Interrupt, type Schedule, WaypostError } from "waypost";
 import { Throttled } from "../lib/throttled.ts";
 import type { Event, Runner } from "./backend.ts";
 import type { Connection } from "./connection.ts";
@@ -31,8 +31,10 @@ export class Thread {
   readonly error = signal<unknown>();
   /** What has been typed and not sent. */
   readonly draft = signal("");
+  readonly schedules = signal<Schedule[]>([]);
   #run: { stop(): unknown; ended: Promise<void> } | undefined;
   #pollTimer: number | undefined;
+  #schedulesRead = 0;
 
   constructor(connection: Connection, id: string, graph: string) {
     this.connection = connection;
@@ -70,8 +72,9 @@ export class Thread {
     const stored = await runner.getState({ thread: this.id });
     const { state, step } = stored;
     const steps = isConversation(state) ? [] : (await runner.history({ thread: this.id })).reverse();
-    const schedules = await runner.schedules({ thread: this.id });
     if (!isWanted()) return;
+    // Not awaited, since the thread takes no input until this has returned.
+    void this.#readSchedules(runner);
     // Half an answer is stored nowhere, and is worth seeing after a stop or a failure.
     const { drafts, visited } = this.view.latest;
     const endedEarly = stored.status === "aborted" || stored.status === "failed";
@@ -81,7 +84,6 @@ export class Thread {
     this.view.set({
       ...EMPTY_VIEW,
       stored,
-      schedules,
       state,
       step,
       steps,
@@ -91,6 +93,16 @@ export class Thread {
       edits,
       drafts: endedEarly ? drafts : {},
     });
+  }
+
+  async #readSchedules(runner: Runner): Promise<void> {
+    const reading = ++this.#schedulesRead;
+    try {
+      const schedules = await runner.schedules({ thread: this.id });
+      if (reading === this.#schedulesRead) this.schedules.value = schedules;
+    } catch (error) {
+      this.error.value ??= error;
+    }
   }
 
   /** Whether the latest input was refused, because the thread has something to settle first. */

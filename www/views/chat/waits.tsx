@@ -72,7 +72,7 @@ function ScheduleCard({ schedule, thread }: { schedule: Schedule; thread: Thread
 }
 
 export function Waits({ thread }: { thread: Thread }) {
-  const { stored, schedules } = thread.view.value;
+  const [{ stored }, schedules] = [thread.view.value, thread.schedules.value];
   const isIdle = !thread.isRunning.value && stored !== undefined && !stored.sealed;
   const waits = isIdle && stored.status === "interrupted" ? stored.interrupts.filter(isWait) : [];
   useEffect(() => {
@@ -83,7 +83,7 @@ export function Waits({ thread }: { thread: Thread }) {
     const soon = left.filter((ms) => ms > -LONGEST_POLL_MS).map((ms) => Math.max(ms, AFTER_DUE_MS));
     const timer = setTimeout(() => thread.load(), Math.min(LONGEST_POLL_MS, ...soon));
     return () => clearTimeout(timer);
-  }, [stored, isIdle]);
+  }, [stored, schedules, isIdle]);
   return (
     <>
       {waits.map((wait) => (

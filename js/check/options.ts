@@ -11,7 +11,8 @@ export type Kinds<Options> = { [Key in keyof Options]-?: Kind };
  */
 export function optionsReader<Options extends object>(kinds: Kinds<Options>, misplaced?: Misplaced[]) {
   const known = Object.entries<Kind>(kinds);
-  const keys = Object.keys(kinds);
+  // Those that begin with "~" are the package's own.
+  const keys = Object.keys(kinds).filter((key) => !key.startsWith("~"));
 
   function notOptions(given: unknown) {
     const hint = `Pass { ${keys.join(", ")} }, or those of them that you need.`;

@@ -17,6 +17,7 @@ import type { AnyContext } from "./context.ts";
 import {
   type AnyRunOptions,
   checkEvent,
+  checkTitle,
   readInputOptions,
   readResumeOptions,
   readSchedule,
@@ -31,6 +32,7 @@ import type {
   AuditEntry,
   HistoryEntry,
   InvokeOptions,
+  ListOptions,
   NewSchedule,
   ResumeOptions,
   Run,
@@ -42,6 +44,7 @@ import type {
   ThreadState,
   WokenRun,
 } from "./run.ts";
+import { SharedRuns } from "./shared-runs.ts";
 import { type Attended, readWakeOptions, reportFailure, type WakeOptions, Waker } from "./wake.ts";
 
 export type OnThread = { thread: string };
@@ -64,6 +67,7 @@ export class Graph<State, Input = Partial<State>, Update = Input, Summary = unkn
   readonly #outline: Outline;
   readonly #store: Store;
   readonly #spans: Spans | undefined;
+  #sharedRuns: SharedRuns | undefined;
 
   /** @internal */
   constructor(build: (hub?: Hub) => CoreGraph, outline: Outline, store: Store | undefined, hub: Hub | undefined) {
@@ -177,9 +181,15 @@ export class Graph<State, Input = Partial<State>, Update = Input, Summary = unkn
     return this.#perform("fork", options);
   }
 
-  /** The store's threads in order of id: `limit` (default 100) of them, after the id `after`. */
-  listThreads(options: { after?: string; limit?: number } = {}): Promise<ThreadInfo[]> {
+  /** A page of the store's threads. */
+  listThreads(options: ListOptions = {}): Promise<ThreadInfo[]> {
     return this.#perform("listThreads", options);
+  }
+
+  /** Names the thread, also while it runs. An empty title brings back the start of its first message. */
+  async setTitle(title: string, options: OnThread): Promise<void> {
+    checkTitle(title);
+    await this.#perform("setTitle", options, { title });
   }
 
   /** Resolves to whether there was such a thread. */
@@ -199,7 +209,7 @@ export class Graph<State, Input = Partial<State>, Update = Input, Summary = unkn
 
   /** Stores an export under its own id, or under `thread`. Never overwrites. Resolves to the id. */
   importThread(log: string, options: { thread?: string } = {}): Promise<string> {
-    return this.#perform("importThread", options, log);
+    return this.#perform("importThread", options, { log });
   }
 
   /** The graph's nodes and arrows, to draw it by. */
@@ -210,6 +220,19 @@ export class Graph<State, Input = Partial<State>, Update = Input, Summary = unkn
   /** The graph as a Mermaid flowchart. */
   toMermaid(): string {
     return mermaid(this.#outline);
+  }
+
+  /**
+   * For `waypost/chat`, which must not import this class.
+   * @internal
+   */
+  get "~sharedRuns"(): SharedRuns {
+    this.#sharedRuns ??= new SharedRuns(this, {
+      store: this.#store,
+      describe: () => this.#withCore(async (core) => ({ owner: core.owner(), hasMessages: core.hasMessages() })),
+      stream: (request, options, onStart) => this.#stream(request, options, captureContext(), onStart),
+    });
+    return this.#sharedRuns;
   }
 
   async #withCore<T>(use: (core: CoreGraph, runtime: Runtime) => Promise<T>): Promise<T> {
@@ -223,8 +246,8 @@ export class Graph<State, Input = Partial<State>, Update = Input, Summary = unkn
     }
   }
 
-  async #perform<T>(method: keyof typeof THREAD_OPTIONS, options: unknown, log?: string): Promise<T> {
-    const json = stringify({ ...THREAD_OPTIONS[method](options ?? undefined), log });
+  async #perform<T>(method: keyof typeof THREAD_OPTIONS, options: unknown, subject?: object): Promise<T> {
+    const json = stringify({ ...THREAD_OPTIONS[method](options ?? undefined), ...subject });
     return parse(await this.#withCore((core, runtime) => core.perform(runtime, this.#store, method, json)));
   }
 
@@ -258,14 +281,14 @@ export class Graph<State, Input = Partial<State>, Update = Input, Summary = unkn
     checkPayload(request.resume, "the answers");
     checkPayload(request.edit, "the update");
     storable(request.input ?? request.edit);
-    const { thread, signal, discardPending, ifBusy, events, context, by } = options;
-    const given = { thread, discardPending, ifBusy, events, context, by, tools: runTools(options.tools) };
-    const span = this.#spans?.start("run", options.traceparent, { attributes: { "gen_ai.conversation.id": thread } });
+    const { signal, traceparent, tools, "~chat": chat, ...forCore } = options;
+    const [thread, given] = [options.thread, { ...forCore, chat, tools: runTools(tools) }];
+    const span = this.#spans?.start("run", traceparent, { attributes: { "gen_ai.conversation.id": thread } });
     let run: CoreRun;
     let stopListening: (() => void) | undefined;
     const abort = () => run.abort();
     try {
-      const json = stringify({ ...request, ...given, traceparent: span ?? options.traceparent });
+      const json = stringify({ ...request, ...given, traceparent: span ?? traceparent });
       run = await this.#withCore((core, runtime) => core.open(runtime, this.#store, json));
       try {
         if (signal?.aborted) throw abortedBefore(signal);
@@ -308,10 +331,11 @@ export class Graph<State, Input = Partial<State>, Update = Input, Summary = unkn
   }
 
   /** A generator's body runs in the async context of its reader, but the run belongs to `caller`, who asked for it. */
-  async *#stream(request: Opening, options: unknown, caller: Captured | undefined) {
+  async *#stream(request: Opening, options: unknown, caller: Captured | undefined, onStart?: (run: CoreRun) => void) {
     const start = () => this.#start(request, readOptions(request, options));
     const { run, finished, release } = await (caller ? caller.runInAsyncScope(start) : start());
     const complete = completing();
+    onStart?.(run);
     try {
       for (;;) {
         const events = parse<RunEvent<State, Summary>[]>(await run.events());

@@ -13,7 +13,11 @@ import type { InputOptions, InvokeOptions, StreamOptions } from "./run.ts";
 /** Those of any run. */
 export type AnyRunOptions = InputOptions &
   StreamOptions &
-  Pick<InvokeOptions<unknown>, "context" | "tools"> & { by?: string };
+  Pick<InvokeOptions<unknown>, "context" | "tools" | "rewind"> & {
+    by?: string;
+    /** Set by `waypost/chat`: see `src/graph/chat.rs`. */
+    "~chat"?: boolean;
+  };
 
 const RUN = { thread: id, signal, traceparent: text, discardPending: plain, events: plain };
 
@@ -30,13 +34,12 @@ export const context: Kind = (value, path) => {
 };
 
 export const readInputOptions = optionsReader<Omit<AnyRunOptions, "by">>(
-  { ...RUN, ifBusy: plain, context, tools: anything },
+  { ...RUN, ifBusy: plain, context, tools: anything, rewind: id, "~chat": plain },
   MISPLACED,
 );
-export const readResumeOptions = optionsReader<Omit<AnyRunOptions, "ifBusy" | "context" | "tools">>(
-  { ...RUN, by: text },
-  MISPLACED,
-);
+export const readResumeOptions = optionsReader<
+  Omit<AnyRunOptions, "ifBusy" | "context" | "tools" | "rewind" | "~chat">
+>({ ...RUN, by: text }, MISPLACED);
 
 function runTool(given: unknown, path: string): object {
   if (!isRecord(given)) throw wrongType(path, "an object", given);
@@ -77,6 +80,11 @@ export function checkEvent(name: unknown, payload: unknown): void {
   });
 }
 
+export function checkTitle(title: unknown): void {
+  text(title, "the title");
+  id(title, "the title");
+}
+
 const time: Kind = (value, path) => {
   if (!(value instanceof Date)) plain(value, path);
   else if (Number.isNaN(value.getTime())) throw mistake(path, "is an invalid Date", "Give a time.");
@@ -93,7 +101,8 @@ export const THREAD_OPTIONS = {
   history: optionsReader({ thread: id, limit: plain, before: plain }),
   audit: optionsReader({ thread: id }),
   fork: optionsReader({ thread: id, step: plain, to: id }),
-  listThreads: optionsReader({ after: id, limit: plain }),
+  listThreads: optionsReader({ order: plain, after: id, limit: plain }),
+  setTitle: optionsReader({ thread: id }),
   deleteThread: optionsReader({ thread: id }),
   pruneThreads: optionsReader({ idleMs: plain, unfinished: plain }),
   exportThread: optionsReader({ thread: id, keep: plain }),

@@ -10,6 +10,7 @@ import type {
 } from "../types/agent.ts";
 import type * as core from "../types/graph.ts";
 import type { Usage } from "../types/model.ts";
+import type { Message } from "./state.ts";
 
 /** A question that a run waits on. `docs/graphs.md` has the answer that each kind takes. */
 export type Interrupt = core.Place & {
@@ -28,10 +29,16 @@ export type Interrupt = core.Place & {
     | ({ kind: "event" } & core.EventQuestion)
   );
 
-/** How a run ended. A failure rejects instead. */
-export interface Run<State> extends core.RunInfo, Omit<core.Position<Interrupt>, "error"> {
+/** A thread's state, and what its unfinished step has added to the conversation. */
+interface Progress<State> {
   /** As of the last whole step. */
   state: State;
+  /** The messages that come after `state.messages`, if there are any, such as the results of the calls that have ended. */
+  pendingMessages?: Message[];
+}
+
+/** How a run ended. A failure rejects instead. */
+export interface Run<State> extends core.RunInfo, Omit<core.Position<Interrupt>, "error">, Progress<State> {
   /** Tokens spent since the last input. A graph that has asked no model has none. */
   usage?: Usage;
   /** Set if the caller's input has not run yet, because the thread is paused: how many inputs are queued. */
@@ -74,10 +81,18 @@ export interface Schedule extends core.Schedule {}
 /** A thread as it is listed, without its state. */
 export interface ThreadInfo extends core.ThreadInfo {}
 
+/** What `listThreads` takes. */
+export interface ListOptions {
+  /** With `"recent"`, the thread that was used last comes first. Default: `"id"`. */
+  order?: "id" | "recent";
+  /** The id of the last thread of the page before. */
+  after?: string;
+  /** Default: 100. */
+  limit?: number;
+}
+
 /** Where a thread stands, as `getState` gives it. */
-export interface ThreadState<State> extends ThreadInfo, core.Position<Interrupt> {
-  /** As of the last whole step. */
-  state: State;
+export interface ThreadState<State> extends ThreadInfo, core.Position<Interrupt>, Progress<State> {
   /** How many inputs are queued, if any are. */
   queued?: number;
 }
@@ -90,9 +105,15 @@ export interface HistoryEntry<State> extends core.StepInfo {
 /** One tool call, question or answer of a thread. */
 export interface AuditEntry extends AuditDetails, core.Place {}
 
+interface EventPlace extends core.Place {
+  /** For each node of `path`, its task's place in its step. It tells apart subgraphs that run side by side. */
+  branch?: number[];
+}
+
 /** `seq` is the place in the thread's log of the record that an event tells of. Events without one are live only. */
 export type RunEvent<State, Summary = unknown> =
-  | (core.Place & (core.TaskEvent<State, Interrupt> | AgentEvent))
+  | (EventPlace & (core.TaskEvent<State, Interrupt> | AgentEvent))
+  | ({ type: "snapshot" } & Progress<State>)
   | { type: "values"; seq: number; step: number; state: State }
   | { type: "lagged"; dropped: number }
   | ({ type: "end"; seq: number } & Run<State> & Summary);
@@ -129,6 +150,11 @@ export interface InvokeOptions<Context = Record<string, unknown>> extends InputO
   context?: Context;
   /** For an agent. None may have the name of another tool. */
   tools?: Record<string, RunTool> | (RunTool & { name: string })[];
+  /**
+   * The id or the index of one of the user's messages. The input takes its place, and that of all after it. The model is
+   * told of the writes that the dropped turns made.
+   */
+  rewind?: string | number;
 }
 
 /** For a run that answers interrupts, or goes on. */
@@ -140,6 +166,6 @@ export interface ResumeOptions extends RunOptions {
 
 /** For a run that is streamed. */
 export interface StreamOptions {
-  /** The types of event wanted. Default: all. */
+  /** The types of event wanted. Default: all but `tool_input` and `snapshot`. */
   events?: RunEvent<unknown>["type"][];
 }

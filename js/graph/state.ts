@@ -33,8 +33,10 @@ export interface Message {
   /** Set on a large result, which the model knows by this name and by `preview`. */
   handle?: string;
   preview?: ContentBlock[];
-  /** The agent itself wrote this, to ask again after a reply that was no answer. */
+  /** It is for the model, and not from the user: it asks again after a reply that was no answer, or tells of something. */
   isReminder?: boolean;
+  /** The start of a reply that a chat's user stopped, or that a failure cut short. */
+  isPartial?: boolean;
   /** What the provider needs back, such as signatures. Keep it as it is. */
   native?: unknown;
 }

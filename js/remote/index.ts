@@ -5,7 +5,14 @@ import { record, text } from "../check/kinds.ts";
 import { checkPayload } from "../check/plain.ts";
 import { type ErrorData, WaypostError } from "../error.ts";
 import type { Answers, OnThread } from "../graph/graph.ts";
-import { checkEvent, readSchedule, readScheduleOptions, runTools, THREAD_OPTIONS } from "../graph/options.ts";
+import {
+  checkEvent,
+  checkTitle,
+  readSchedule,
+  readScheduleOptions,
+  runTools,
+  THREAD_OPTIONS,
+} from "../graph/options.ts";
 import type { Outline } from "../graph/outline.ts";
 import { restoreHistory } from "../graph/restore.ts";
 import type {
@@ -13,6 +20,7 @@ import type {
   HistoryEntry,
   Interrupt,
   InvokeOptions,
+  ListOptions,
   NewSchedule,
   ResumeOptions,
   Run,
@@ -203,11 +211,16 @@ class RemoteAgent<State, Input, Summary> {
     return (await json<OnThread>(this.#options, path`threads/${thread}/fork`, { body })).thread;
   }
 
-  async listThreads(
-    options: { after?: string; limit?: number } = {},
-  ): Promise<(ThreadInfo & { expiresAt?: number })[]> {
+  async listThreads(options: ListOptions = {}): Promise<(ThreadInfo & { expiresAt?: number })[]> {
     const query = THREAD_OPTIONS.listThreads(options);
     return (await json<{ threads: ThreadInfo[] }>(this.#options, "threads", { query })).threads;
+  }
+
+  /** An empty title brings back the start of the thread's first message. */
+  async setTitle(title: string, options: OnThread): Promise<void> {
+    checkTitle(title);
+    const thread = threadOf(THREAD_OPTIONS.setTitle(options));
+    await json(this.#options, path`threads/${thread}/title`, { method: "PUT", body: { title } });
   }
 
   async deleteThread(options: OnThread): Promise<boolean> {
@@ -254,8 +267,8 @@ class RemoteAgent<State, Input, Summary> {
     }
   }
 
-  #body(request: RunRequest, { ifBusy, context, tools, by }: StartOptions) {
-    const given = "resume" in request ? { by } : { ifBusy, context, tools: runTools(tools) };
+  #body(request: RunRequest, { ifBusy, context, tools, rewind, "~chat": chat, by }: StartOptions) {
+    const given = "resume" in request ? { by } : { ifBusy, context, tools: runTools(tools), rewind, chat };
     return { ...request, graph: this.#options.graph, ...given };
   }
 
@@ -304,8 +317,8 @@ class RemoteAgent<State, Input, Summary> {
       throw error;
     } finally {
       if (wasAbandoned && !options.detach) {
-        // With its key, only this call's own input is cancelled, and not the run that it waits behind.
-        const headers = options.ifBusy ? { "idempotency-key": call.headers["idempotency-key"] } : {};
+        // With its key, only this call's own run is cancelled: not one that it waits behind, or that has replaced it.
+        const headers = { "idempotency-key": call.headers["idempotency-key"] };
         await json(this.#options, path`threads/${thread}/cancel`, { body: {}, headers }).catch(() => {});
       }
     }

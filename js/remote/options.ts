@@ -18,7 +18,7 @@ export interface RemoteRunOptions {
 
 export type StartOptions = Pick<
   AnyRunOptions & RemoteRunOptions,
-  "thread" | "idempotencyKey" | "ifBusy" | "context" | "tools" | "by"
+  "thread" | "idempotencyKey" | "ifBusy" | "context" | "tools" | "rewind" | "~chat" | "by"
 >;
 
 const { id, plain, signal, text } = kinds;
@@ -40,7 +40,7 @@ const MISPLACED: Misplaced[] = [
   { names: ["timeoutms", "timeout"], hint: "Pass { signal: AbortSignal.timeout(ms) }." },
 ];
 
-const GIVEN = { ifBusy: plain, context, tools: kinds.anything, by: text };
+const GIVEN = { ifBusy: plain, context, tools: kinds.anything, rewind: id, "~chat": plain, by: text };
 
 export const readRemoteRunOptions = optionsReader<AnyRunOptions & RemoteRunOptions>(
   {

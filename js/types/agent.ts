@@ -12,6 +12,7 @@ export type AgentEvent =
   | { type: "reasoning"; text: string }
   | { type: "summary"; text: string; covers: number }
   | { type: "fallback"; model: string; error: ErrorData }
+  | { type: "tool_input"; id: string; tool: string; text: string }
   | { type: "tool_start"; id: string; tool: string; arguments: Record<string, unknown> }
   | { type: "tool_progress"; id: string; tool: string; progress: number; total?: number; message?: string }
   | { type: "tool_end"; id: string; tool: string; result?: ToolResult; error?: ErrorData };

@@ -85,6 +85,10 @@ export type ThreadInfo = {
    */
   graph?: string;
   /**
+   * The one that it was given, or else the start of its first message.
+   */
+  title?: string;
+  /**
    * `crashed`: its run's lease ran out. `unreadable`: damaged, or from a newer release.
    */
   status: Status;

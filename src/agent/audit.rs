@@ -4,12 +4,16 @@ use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
 
-use super::{conversation::MESSAGES, question::ApprovalQuestion, tools::real_call};
+use super::{
+    conversation::MESSAGES,
+    question::{ApprovalQuestion, ToolQuestion},
+    tools::real_call,
+};
 use crate::{
-    error::{Code, Result},
+    error::{Code, Result, excerpt},
     graph::{Activity, CallSummary, Moment, OutcomeUnknownQuestion, Question, Threads},
     json::{Json, Object},
-    model::{Message, ToolCall},
+    model::{Message, ToolCall, text_of},
 };
 
 #[derive(Clone, Copy, Serialize)]
@@ -67,6 +71,14 @@ pub struct Entry {
     #[serde(skip)]
     #[cfg_attr(test, ts(skip))]
     place: Object,
+    /// It was sent or handed to the caller, and is not known to be safe to repeat.
+    #[serde(skip)]
+    #[cfg_attr(test, ts(skip))]
+    is_write: bool,
+    /// What a model was shown of its own write.
+    #[serde(skip)]
+    #[cfg_attr(test, ts(skip))]
+    result: Option<Json>,
 }
 
 impl Entry {
@@ -84,7 +96,24 @@ impl Entry {
             value: None,
             answer: None,
             place: moment.place(),
+            is_write: false,
+            result: None,
         }
+    }
+
+    /// The entry for a model to read, if it is a write.
+    pub(super) fn as_write(&self) -> Option<String> {
+        let (tool, arguments) = (self.tool.as_ref()?, self.arguments.as_ref()?);
+        let result = self.result.as_ref().map(text_of);
+        let result = result.map_or_else(String::new, |text| format!(" Result: {}", excerpt(&text)));
+        let outcome = match self.outcome {
+            _ if !self.is_write => return None,
+            Some(Outcome::Ok) => "took effect",
+            Some(Outcome::Error | Outcome::Refused) => "ended in an error",
+            Some(Outcome::Unknown) | None => "may or may not have taken effect",
+        };
+        let arguments = excerpt(arguments.text());
+        Some(format!("{tool} with {arguments} {outcome}.{result}"))
     }
 
     fn of_call(about: CallSummary, moment: &Moment) -> Self {
@@ -113,9 +142,8 @@ impl Entry {
 
 pub async fn audit(threads: &Threads, id: &str) -> Result<Json> {
     let mut audit = Audit::default();
-    threads
-        .each_activity(id, &mut |activity, moment| audit.add(activity, moment))
-        .await?;
+    let past = threads.past(id).await?;
+    past.each_activity(&mut |activity, moment| audit.add(activity, moment))?;
     let entries: Vec<_> = audit
         .entries
         .iter()
@@ -126,8 +154,8 @@ pub async fn audit(threads: &Threads, id: &str) -> Result<Json> {
 
 /// Its keys begin with the task, or the graph, that a thing belongs to.
 #[derive(Default)]
-struct Audit {
-    entries: Vec<Entry>,
+pub(super) struct Audit {
+    pub entries: Vec<Entry>,
     /// The place in `entries` of the last call, by effect and by tool.
     by_effect: HashMap<(String, String), usize>,
     by_tool: HashMap<(String, String), usize>,
@@ -136,6 +164,8 @@ struct Audit {
     open_questions: HashSet<String>,
     /// The tools whose calls a person has refused.
     refused: HashSet<(String, String)>,
+    /// The tools whose calls the caller has answered.
+    handed: HashSet<(String, String)>,
     /// The places of the calls whose outcomes a person was asked about.
     doubted: HashSet<usize>,
     /// The calls that a model has made, by id, until their results come.
@@ -143,11 +173,11 @@ struct Audit {
 }
 
 impl Audit {
-    fn add(&mut self, activity: Activity, moment: &Moment) {
+    pub fn add(&mut self, activity: Activity, moment: &Moment) {
         match activity {
             Activity::Intent { key, about } => {
                 if !self.unfinished.remove(&(moment.task(), key.into())) {
-                    self.add_call(key, about.clone(), moment);
+                    self.add_call(key, about.clone(), moment).is_write = true;
                 }
             }
             Activity::Progress { key } => {
@@ -180,15 +210,18 @@ impl Audit {
                     self.add_message(Message::from_json(&message), moment);
                 }
             }
+            Activity::Rewind { .. } => {}
         }
     }
 
-    fn add_call(&mut self, key: &str, about: CallSummary, moment: &Moment) {
+    fn add_call(&mut self, key: &str, about: CallSummary, moment: &Moment) -> &mut Entry {
         self.by_effect
             .insert((moment.task(), key.into()), self.entries.len());
         self.by_tool
             .insert((moment.task(), about.tool.clone()), self.entries.len());
         self.entries.push(Entry::of_call(about, moment));
+        let last = self.entries.len() - 1;
+        &mut self.entries[last]
     }
 
     fn add_result(
@@ -225,6 +258,7 @@ impl Audit {
             Some(ApprovalQuestion::KIND) if !value.fields().flag("approved") => {
                 _ = self.refused.insert(call)
             }
+            Some(ToolQuestion::KIND) => _ = self.handed.insert(call),
             // Whatever the model is then told, the log still has no word from the tool.
             Some(OutcomeUnknownQuestion::KIND) => self.doubted.extend(self.by_tool.get(&call)),
             _ => {}
@@ -251,16 +285,22 @@ impl Audit {
             false => Outcome::Ok,
         };
         let place = self.by_tool.get(&key).copied().unwrap_or_else(|| {
+            let is_write = self.handed.contains(&key);
             let about = CallSummary {
                 tool: call.name,
                 arguments: message.edited_arguments.unwrap_or(call.arguments),
                 tool_call_id: Some(call.id),
             };
-            self.entries.push(Entry::of_call(about, moment));
+            self.entries.push(Entry {
+                is_write,
+                ..Entry::of_call(about, moment)
+            });
             self.entries.len() - 1
         });
         if !self.doubted.contains(&place) {
-            self.entries[place].outcome = Some(outcome);
+            let entry = &mut self.entries[place];
+            entry.outcome = Some(outcome);
+            entry.result = entry.is_write.then_some(message.content);
         }
     }
 }

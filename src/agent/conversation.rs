@@ -1,14 +1,15 @@
 //! The agent's `messages`: what a run's input adds to them, and what its result says of them.
 
+pub use crate::graph::MESSAGES;
 use crate::{
     error::{Result, excerpt},
-    graph::{Abandoned, PRIVATE, State},
+    graph::{Abandoned, PRIVATE, State, on_one_line},
     json::{Json, Object},
     model::{Message, Role, ToolCall, Usage},
 };
 
-pub const MESSAGES: &str = "messages";
-/// In the private state: how many messages there were when new tools were last asked for.
+const TITLE_CHARS: usize = 60;
+/// In the private state: how many messages there had been when new tools were last asked for.
 pub const REFRESHED_AT: &str = "refreshedAt";
 
 /// Not a reminder of the agent's own, which has the same role.
@@ -23,6 +24,21 @@ pub fn this_turn(state: &State) -> impl Iterator<Item = Message> {
         .rev()
         .map(Message::from_json)
         .take_while(|message| !is_request(message))
+}
+
+/// The start of the first text that the user wrote.
+pub fn title(state: &State) -> Option<String> {
+    let request = state
+        .items(MESSAGES)
+        .map(Message::from_json)
+        .find(is_request)?;
+    let text = match request.content.items() {
+        Some(blocks) => blocks
+            .iter()
+            .find_map(|block| block.fields().string("text")),
+        None => request.content.string(),
+    };
+    Some(on_one_line(&text?, TITLE_CHARS)).filter(|title| !title.is_empty())
 }
 
 /// The calls of the last assistant message that have no result.
@@ -143,7 +159,7 @@ pub fn prepare(state: &State, input: &Json, tasks: &[Abandoned]) -> Result<Json>
     let closed = abandoned.iter().map(Unanswered::result);
     let refreshed = fields
         .flag("refreshTools")
-        .then(|| Object::new().with(REFRESHED_AT, &state.items(MESSAGES).count()));
+        .then(|| Object::new().with(REFRESHED_AT, &state.count_ever(MESSAGES)));
     Ok(others
         .with(MESSAGES, &closed.chain(given).collect::<Vec<_>>())
         .with(PRIVATE, &refreshed)

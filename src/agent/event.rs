@@ -2,7 +2,11 @@
 
 use serde::Serialize;
 
-use crate::{error::Error, graph::event::Event, json::Json};
+use crate::{
+    error::Error,
+    graph::event::{Event, TOOL_INPUT},
+    json::Json,
+};
 
 pub const TOOL_PROGRESS: &str = "tool_progress";
 
@@ -24,6 +28,13 @@ pub enum AgentEvent<'a> {
     Fallback {
         model: &'a str,
         error: &'a Error,
+    },
+    /// The next piece of the arguments of a call that the model is writing. Only a reader who names
+    /// this type gets it.
+    ToolInput {
+        id: &'a str,
+        tool: &'a str,
+        text: &'a str,
     },
     ToolStart {
         id: &'a str,
@@ -63,6 +74,7 @@ impl Event for AgentEvent<'_> {
             Self::Reasoning { .. } => "reasoning",
             Self::Summary { .. } => "summary",
             Self::Fallback { .. } => "fallback",
+            Self::ToolInput { .. } => TOOL_INPUT,
             Self::ToolStart { .. } => "tool_start",
             Self::ToolProgress { .. } => TOOL_PROGRESS,
             Self::ToolEnd { .. } => "tool_end",

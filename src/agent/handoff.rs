@@ -12,10 +12,14 @@ use crate::{
 /// The first is the one that a thread begins with.
 pub struct Roster(pub(super) Vec<Rc<Agent>>);
 
+/// The key in the private state that names the agent which has the conversation that `first` began.
+pub fn active_key(first: &str) -> String {
+    format!("active:{first}")
+}
+
 impl Roster {
-    /// The key in the private state that names the agent which has the conversation.
     fn key(&self) -> String {
-        format!("active:{}", self.0[0].name())
+        active_key(self.0[0].name())
     }
 
     /// A conversation whose agent has left the app goes back to the first.

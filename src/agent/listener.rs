@@ -2,10 +2,10 @@
 
 use futures::{FutureExt, future::LocalBoxFuture};
 
-use super::{app::AppContext, event::AgentEvent};
+use super::{app::AppContext, event::AgentEvent, tools};
 use crate::{
     error::Error,
-    graph::event::Event,
+    graph::event::{Event, TOOL_INPUT},
     model::{Listener, TextKind},
 };
 
@@ -13,6 +13,8 @@ pub struct RunListener<'a> {
     pub app: &'a AppContext,
     /// False if the reader is not to see the text, or not yet.
     pub streams: bool,
+    /// Whether it is the next message of the thread's own conversation.
+    pub is_reply: bool,
 }
 
 impl Listener for RunListener<'_> {
@@ -20,12 +22,27 @@ impl Listener for RunListener<'_> {
         if !self.streams {
             return false;
         }
-        let event = match kind {
-            TextKind::Answer => AgentEvent::Token { text },
-            TextKind::Reasoning => AgentEvent::Reasoning { text },
+        let (event, answer, reasoning) = match kind {
+            TextKind::Answer => (AgentEvent::Token { text }, text, ""),
+            TextKind::Reasoning => (AgentEvent::Reasoning { text }, "", text),
         };
+        if self.is_reply {
+            self.app.context.add_to_reply(answer, reasoning);
+        }
         self.app.context.emit(&event);
         self.app.context.is_heard(event.name())
+    }
+
+    fn hears_calls(&self) -> bool {
+        self.streams && self.app.context.is_heard(TOOL_INPUT)
+    }
+
+    fn hear_call(&self, id: &str, tool: &str, text: &str) {
+        // Events name the tool behind such a call, which is known only once it is whole.
+        if tool != tools::CALL {
+            let event = AgentEvent::ToolInput { id, tool, text };
+            self.app.context.emit(&event);
+        }
     }
 
     fn catching_up(&self) -> Option<LocalBoxFuture<'_, ()>> {

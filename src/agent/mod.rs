@@ -26,6 +26,7 @@ mod options;
 mod output;
 mod question;
 mod reminder;
+mod rewind;
 mod schema;
 mod settings;
 mod summary;

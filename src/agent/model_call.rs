@@ -88,6 +88,7 @@ impl AppContext {
             RunListener {
                 app: self,
                 streams: request.streams,
+                is_reply: request.is_reply,
             },
         );
         let span = self.begin_model_span(&request.models, &prompt);
@@ -172,6 +173,7 @@ impl AppContext {
             RunListener {
                 app: self,
                 streams: true,
+                is_reply: false,
             },
             message.fields(),
         );

@@ -116,8 +116,10 @@ impl Agent {
                 system: kept.system.as_deref().map(Into::into),
                 tools: tools.as_slice().into(),
                 output: self.output.as_ref().map(|schema| &schema.portable),
+                is_reply: self.is_outermost(&app.context),
                 ..ModelRequest::new(Purpose::Turn, &self.rules.models, &history.shown)
             };
+            app.context.begin_reply();
             let outcome = app.ask(request, lessons).await;
             match outcome {
                 Err(error)

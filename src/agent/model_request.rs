@@ -33,6 +33,8 @@ pub struct ModelRequest<'a> {
     pub tool_choice: Option<ToolChoice>,
     /// Whether the reader hears the reply as it is written.
     pub streams: bool,
+    /// Whether it asks for the next message of the thread's own conversation.
+    pub is_reply: bool,
 }
 
 fn name_of(tool: &Json) -> String {
@@ -56,6 +58,7 @@ impl<'a> ModelRequest<'a> {
             output: None,
             tool_choice: None,
             streams: purpose != Purpose::Summary,
+            is_reply: false,
         }
     }
 

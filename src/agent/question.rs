@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::conversation::sum_of;
+use super::{
+    conversation::{self, sum_of},
+    rewind,
+};
 use crate::{
     graph::{
         AnswerCheck, Builder, DivergedQuestion, OutcomeUnknownQuestion, Question, answer_object,
@@ -19,6 +22,7 @@ pub fn graph_builder() -> Builder {
         AnswerCheck::of::<ElicitationQuestion>(),
         AnswerCheck::of::<ToolQuestion>(),
     ]);
+    builder.messages(conversation::title, rewind::rewind);
     builder.summary(|_, costs| object! { "usage": (!costs.is_empty()).then(|| sum_of(costs)) });
     builder
 }

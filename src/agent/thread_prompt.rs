@@ -31,7 +31,7 @@ const MAX_INSTRUCTIONS_BYTES: usize = 4 << 10;
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct ThreadPrompt {
-    /// How many messages there were when it was made.
+    /// How many messages there had been when it was made.
     at: u64,
     /// The [fingerprint](Agent::fingerprint) of the agent that made it.
     settings: String,
@@ -109,7 +109,7 @@ impl Agent {
             return Ok(kept);
         }
         let Composed { system, tools } = self.compose(own_system, &own_tools).await?;
-        let at = state.items(MESSAGES).count() as u64;
+        let at = state.count_ever(MESSAGES) as u64;
         let prompt = ThreadPrompt {
             at,
             settings,

@@ -80,11 +80,11 @@ pub(super) fn named_agent(
         .key(PRIVATE, Reducer::Merge)
         .conversation(conversation::prepare, conversation::summarize)
         .span(move |parent, thread| telemetry::agent_span(&services, &span_name, parent, thread))
-        .tool_check(move |tools| {
+        .tool_check(move |tools, is_chat| {
             for_check
                 .0
                 .iter()
-                .try_for_each(|agent| agent.read_run_tools(tools).map(|_| ()))
+                .try_for_each(|agent| agent.read_run_tools(tools, is_chat).map(|_| ()))
         })
         .node(
             MODEL,

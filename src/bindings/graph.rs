@@ -210,6 +210,16 @@ impl CoreGraph {
         }
     }
 
+    /// The user whose part of the store has its threads.
+    pub fn owner(&self) -> Option<String> {
+        self.scope.owner.clone()
+    }
+
+    #[wasm_bindgen(js_name = hasMessages)]
+    pub fn has_messages(&self) -> bool {
+        self.graph.has_messages()
+    }
+
     pub fn outline(&self) -> String {
         self.graph.outline().text().into()
     }
@@ -252,7 +262,15 @@ async fn perform(threads: Threads, request: ThreadRequest) -> Result<Json> {
         ThreadRequest::Import { log, thread } => {
             Json::of(&threads.import(&log, thread, None).await?)
         }
-        ThreadRequest::List { after, limit } => threads.list(after.as_deref(), limit).await?,
+        ThreadRequest::List {
+            order,
+            after,
+            limit,
+        } => Json::encode(&threads.list(order, after.as_deref(), limit).await?),
+        ThreadRequest::SetTitle { thread, title } => {
+            threads.set_title(&thread, &title).await?;
+            Json::null()
+        }
         ThreadRequest::Delete { thread } => Json::of(&threads.delete(&thread).await?),
         ThreadRequest::Prune {
             idle_ms,

@@ -6,7 +6,10 @@ use wasm_bindgen::prelude::*;
 
 use crate::{
     error::Result,
-    graph::{DEFAULT_HISTORY, DEFAULT_THREADS, HistoryPage, IfBusy, Invocation, Start},
+    graph::{
+        DEFAULT_HISTORY, DEFAULT_THREADS, HistoryPage, IfBusy, Invocation, Start, ThreadOrder,
+        event::Wanted,
+    },
     settings::Setting,
 };
 
@@ -52,8 +55,7 @@ impl Edge {
 pub struct RunRequest {
     pub start: Start,
     pub if_busy: IfBusy,
-    /// The types of the events to give. `None` gives the usual ones.
-    pub events: Option<Vec<String>>,
+    pub events: Wanted,
     pub thread: Option<String>,
     pub traceparent: Option<String>,
     pub invocation: Invocation,
@@ -69,14 +71,10 @@ impl RunRequest {
         Ok(Self {
             start,
             if_busy: IfBusy::read(&request.get("ifBusy"))?,
-            events: optional_strings(&request.get("events"))?,
+            events: optional_strings(&request.get("events"))?.map_or(Wanted::Usual, Wanted::Only),
             thread: request.get("thread").string()?,
             traceparent: request.get("traceparent").string()?,
-            invocation: Invocation {
-                context: request.get("context").json(),
-                tools: request.get("tools").json(),
-                user: request.get("by").string()?,
-            },
+            invocation: Invocation::read(request)?,
         })
     }
 }
@@ -92,6 +90,7 @@ pub enum ThreadMethod {
     Export = "exportThread",
     Import = "importThread",
     List = "listThreads",
+    SetTitle = "setTitle",
     Delete = "deleteThread",
     Prune = "pruneThreads",
 }
@@ -121,8 +120,13 @@ pub enum ThreadRequest {
         thread: Option<String>,
     },
     List {
+        order: ThreadOrder,
         after: Option<String>,
         limit: usize,
+    },
+    SetTitle {
+        thread: String,
+        title: String,
     },
     Delete {
         thread: String,
@@ -175,8 +179,13 @@ impl ThreadRequest {
                 thread: thread.string()?,
             },
             ThreadMethod::List => Self::List {
+                order: ThreadOrder::read(&request.get("order"))?,
                 after: request.get("after").string()?,
                 limit: limit(DEFAULT_THREADS)?,
+            },
+            ThreadMethod::SetTitle => Self::SetTitle {
+                thread: thread.text()?,
+                title: request.get("title").string()?.unwrap_or_default(),
             },
             ThreadMethod::Delete => Self::Delete {
                 thread: thread.text()?,

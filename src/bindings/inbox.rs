@@ -89,8 +89,8 @@ async fn perform(
         InboxMethod::Schedule => {
             let invocation = Invocation {
                 context: request.get("context").json(),
-                tools: None,
                 user: attendant.user,
+                ..Invocation::default()
             };
             let given = Setting::new("schedule", request.get("schedule").json());
             let new = NewSchedule::read(&*threads.host, &given, invocation)?;

@@ -151,6 +151,14 @@ impl CoreRun {
         }))
     }
 
+    /// Adds a `snapshot` to its events.
+    #[wasm_bindgen(js_name = giveSnapshot)]
+    pub fn give_snapshot(&self) {
+        if let Some(run) = self.begun.run.get() {
+            run.give_snapshot();
+        }
+    }
+
     pub fn abort(&self) {
         self.abort.signal.raise();
     }

@@ -17,9 +17,9 @@ extern "C" {
     fn store_part_id(store: &JsValue, prefix: &str) -> usize;
 }
 
-/// A thread's keys begin with `thread/`, `log/`, `inbox/` or `mail/`, so none reaches into this
-/// prefix from outside, and none is taken for one of the user's other records. The user's id is
-/// escaped, so no prefix begins with another.
+/// A thread's keys begin with `thread/`, `log/`, `title/`, `inbox/` or `mail/`, so none reaches
+/// into this prefix from outside, and none is taken for one of the user's other records. The user's
+/// id is escaped, so no prefix begins with another.
 pub struct UserThreads {
     store: WebStore,
     user: String,

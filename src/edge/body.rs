@@ -7,7 +7,7 @@ use js_sys::{JSON, JsString};
 
 use crate::{
     error::{Code, Error, Result},
-    graph::{IfBusy, Start},
+    graph::{IfBusy, Invocation, Start},
     json::{Json, Object},
     settings::Setting,
 };
@@ -150,10 +150,8 @@ pub struct RunBody {
     pub start: Start,
     pub if_busy: IfBusy,
     pub graph: Option<String>,
-    pub context: Option<Json>,
-    pub tools: Option<Json>,
-    /// Who gives the answers, if not the caller.
-    pub by: Option<String>,
+    /// Its `user` is who gives the answers, if not the caller.
+    pub invocation: Invocation,
     /// The whole body, which an `Idempotency-Key` is tied to.
     pub json: Json,
 }
@@ -170,7 +168,7 @@ fn caller_tools(tools: &Setting) -> Result<Option<Json>> {
 
 impl Body for RunBody {
     fn read(body: &Setting) -> Result<Self> {
-        body.only("input graph resume discardPending ifBusy context tools by")?;
+        body.only("input graph resume discardPending ifBusy context tools by chat rewind")?;
         let answers = body.get("resume");
         let start = match (body.get("input").is_set(), answers.is_set()) {
             (true, true) => return Err(body.mistake("has both `input` and `resume`")),
@@ -181,9 +179,10 @@ impl Body for RunBody {
             start,
             if_busy: IfBusy::read(&body.get("ifBusy"))?,
             graph: body.get("graph").string()?,
-            context: body.get("context").json(),
-            tools: caller_tools(&body.get("tools"))?,
-            by: body.get("by").string()?,
+            invocation: Invocation {
+                tools: caller_tools(&body.get("tools"))?,
+                ..Invocation::read(body)?
+            },
             json: body.required(body.json())?,
         })
     }
@@ -215,18 +214,15 @@ impl Body for ScheduleBody {
     }
 }
 
-/// As much of an AG-UI request as the front needs to find its thread, which reads the rest.
-pub struct AgUiEnvelope {
-    pub thread_id: String,
-    pub json: Json,
+pub struct TitleBody {
+    pub title: String,
 }
 
-impl Body for AgUiEnvelope {
+impl Body for TitleBody {
     fn read(body: &Setting) -> Result<Self> {
-        let id = body.get("threadId");
+        body.only("title")?;
         Ok(Self {
-            thread_id: id.required(thread_id(&id)?)?,
-            json: body.required(body.json())?,
+            title: body.get("title").string()?.unwrap_or_default(),
         })
     }
 }

@@ -30,6 +30,12 @@ extern "C" {
     /// Resolves to the JSON of the token's claims.
     #[wasm_bindgen(method, js_name = verifyJwt)]
     pub fn verify_jwt(this: &AppCode, token: &str, terms: &str) -> Job;
+    /// Resolves to the response of a chat route.
+    #[wasm_bindgen(method)]
+    pub fn chat(this: &AppCode, about: &str, body: &str, request: &JsValue) -> Job;
+    /// Takes the JSON of an error.
+    #[wasm_bindgen(method, js_name = endUserMessage)]
+    pub fn end_user_message(this: &AppCode, error: &str) -> String;
     #[wasm_bindgen(method, js_name = hook)]
     fn function(this: &AppCode, name: &str) -> Option<Function>;
 

@@ -7,6 +7,7 @@ use wasm_bindgen::prelude::*;
 use worker::{Env, Response, State, web_sys, worker_sys::DurableObjectState};
 
 use super::{
+    api::chat,
     code::AppCode,
     front, http,
     service::Service,
@@ -38,6 +39,28 @@ impl CoreService {
         respond(async move {
             front::serve(&service, request.into(), acting_for.map(Json::trusted)).await
         })
+    }
+
+    /// For a request that a chat route makes. `caller` is as that route was given it.
+    #[wasm_bindgen(js_name = fetchForChat)]
+    pub fn fetch_for_chat(
+        &self,
+        request: web_sys::Request,
+        chat_request: web_sys::Request,
+        caller: String,
+    ) -> Promise {
+        let service = self.0.clone();
+        respond(
+            async move { chat::serve_own(&service, request.into(), chat_request, caller).await },
+        )
+    }
+
+    #[wasm_bindgen(js_name = hasMessages)]
+    pub fn has_messages(&self, graph: Option<String>, caller: String) -> Promise {
+        let service = self.0.clone();
+        promise(Box::pin(async move {
+            Ok(chat::has_messages(&service, graph, caller).await?.into())
+        }))
     }
 
     pub fn thread(&self, state: DurableObjectState) -> CoreThread {

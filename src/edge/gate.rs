@@ -154,6 +154,15 @@ impl Gate<'_> {
         }
     }
 
+    /// For what a run's own result would show too.
+    pub async fn check_read_or_run(&self, graph: &str) -> Result<()> {
+        let check = |action| self.check(Deed::on_graph(action, Some(graph)));
+        match check(AccessAction::Read).await {
+            Err(_) => check(AccessAction::Run).await,
+            allowed => allowed,
+        }
+    }
+
     /// The items that the caller may use. One who is left with none must be allowed to `read`.
     pub async fn filter<'i, T>(
         &self,

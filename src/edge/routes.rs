@@ -1,9 +1,10 @@
 //! The routes under `/api/v1`. A test holds `www/openapi.json` to this table.
 
+use serde::Serialize;
 use worker::Method::{self, Delete, Get, Post, Put};
 
-use super::thread::Action;
-use crate::mcp::Listing;
+use super::{http, thread::Action};
+use crate::{error::Result, mcp::Listing};
 
 #[derive(Clone, Copy)]
 pub enum Route {
@@ -15,9 +16,19 @@ pub enum Route {
     Interrupts,
     Erase,
     Fork,
-    AgUi,
+    /// Translated by `waypost/chat`, which makes requests of its own to the other routes.
+    Chat(ChatRoute),
     /// Answered by the thread's own object.
     Thread(Action),
+}
+
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum ChatRoute {
+    Send,
+    Reconnect,
+    Stop,
+    AgUi,
 }
 
 #[derive(Clone, Copy)]
@@ -35,7 +46,7 @@ pub enum HubRoute {
 
 // The test reads this table from the source, and expects one route on each line.
 #[rustfmt::skip]
-const ROUTES: [(Method, &str, Route); 31] = [
+const ROUTES: [(Method, &str, Route); 35] = [
     (Get, "/servers", Route::Hub(HubRoute::Servers)),
     (Post, "/servers/{server}/login", Route::Hub(HubRoute::Login)),
     (Post, "/login/finish", Route::Hub(HubRoute::FinishLogin)),
@@ -53,6 +64,7 @@ const ROUTES: [(Method, &str, Route); 31] = [
     (Post, "/threads/{thread}/runs", Route::Thread(Action::Run)),
     (Get, "/threads/{thread}", Route::Thread(Action::State)),
     (Delete, "/threads/{thread}", Route::Thread(Action::Delete)),
+    (Put, "/threads/{thread}/title", Route::Thread(Action::SetTitle)),
     (Get, "/threads/{thread}/events", Route::Thread(Action::Follow)),
     (Post, "/threads/{thread}/cancel", Route::Thread(Action::Cancel)),
     (Get, "/threads/{thread}/history", Route::Thread(Action::History)),
@@ -66,7 +78,10 @@ const ROUTES: [(Method, &str, Route); 31] = [
     (Delete, "/threads/{thread}/schedules/{schedule}", Route::Thread(Action::Unschedule)),
     (Get, "/interrupts", Route::Interrupts),
     (Delete, "/user", Route::Erase),
-    (Post, "/ag-ui", Route::AgUi),
+    (Post, "/chat", Route::Chat(ChatRoute::Send)),
+    (Get, "/chat/{thread}/stream", Route::Chat(ChatRoute::Reconnect)),
+    (Delete, "/chat/{thread}/stream", Route::Chat(ChatRoute::Stop)),
+    (Post, "/ag-ui", Route::Chat(ChatRoute::AgUi)),
 ];
 
 pub enum Lookup<'a> {
@@ -80,7 +95,26 @@ pub struct Matched<'a> {
     pub route: Route,
     pub pattern: &'static str,
     /// What the path has in place of the pattern's braces, still percent-encoded.
-    pub parameters: Vec<&'a str>,
+    parameters: Vec<&'a str>,
+}
+
+impl Lookup<'_> {
+    pub fn chat_route(&self) -> Option<ChatRoute> {
+        match self {
+            Self::Found(Matched {
+                route: Route::Chat(route),
+                ..
+            }) => Some(*route),
+            _ => None,
+        }
+    }
+}
+
+impl Matched<'_> {
+    pub fn decoded_parameters(&self) -> Result<Vec<String>> {
+        let parameters = self.parameters.iter().copied();
+        parameters.map(http::path_parameter).collect()
+    }
 }
 
 pub fn find<'a>(method: &Method, path: &'a str) -> Lookup<'a> {

@@ -1,8 +1,8 @@
 //! What a thread's log says was called, asked and answered, for those who keep an account of it.
 
 use super::{
-    line, log::Log, opening::check_identity, question::CallSummary, reader::fold, record::Record,
-    thread::Thread, threads::Threads,
+    definition::Graph, line, log::Log, opening::check_identity, question::CallSummary,
+    reader::fold, record::Record, state::State, thread::Thread, threads::Threads,
 };
 use crate::{
     error::Result,
@@ -33,6 +33,8 @@ pub enum Activity<'a> {
     },
     /// The task has ended with this update.
     Update(&'a Json),
+    /// All messages but so many have been dropped.
+    Rewind { keep: usize },
 }
 
 /// Where and when an [`Activity`] happened.
@@ -59,22 +61,37 @@ impl Moment<'_> {
         self.thread.place(self.at)
     }
 
+    /// The thread's own state.
+    pub fn state(&self) -> &State {
+        &self.thread.root.state
+    }
+
     /// Who began the run.
     pub fn user(&self) -> Option<&str> {
         self.thread.invocation.user.as_deref()
     }
 }
 
-impl Threads {
+/// A thread's whole log.
+pub struct Past<'a> {
+    pub graph: &'a Graph,
+    id: String,
+    text: String,
+}
+
+impl<'a> Past<'a> {
+    pub(super) async fn read(graph: &'a Graph, log: &Log) -> Result<Self> {
+        Ok(Self {
+            graph,
+            id: log.id.clone(),
+            text: log.text().await?,
+        })
+    }
+
     /// Shows `visit` the thread's activity, oldest first.
-    pub async fn each_activity(
-        &self,
-        id: &str,
-        visit: &mut dyn FnMut(Activity, &Moment),
-    ) -> Result<()> {
-        let text = Log::open(&self.store, id).await?.require()?.text().await?;
+    pub fn each_activity(&self, visit: &mut dyn FnMut(Activity, &Moment)) -> Result<()> {
         let mut time = None;
-        let thread = fold(id, &text, &mut |thread, record, text| {
+        let thread = fold(&self.id, &self.text, &mut |thread, record, text| {
             time = line::time_of(text).or(time);
             if let Some((at, activities)) = activities_of(thread, record) {
                 for activity in activities {
@@ -83,7 +100,13 @@ impl Threads {
             }
             true
         })?;
-        check_identity(&self.graph, id, &thread)
+        check_identity(self.graph, &self.id, &thread)
+    }
+}
+
+impl Threads {
+    pub async fn past(&self, id: &str) -> Result<Past<'_>> {
+        Past::read(&self.graph, &Log::open(&self.store, id).await?.require()?).await
     }
 }
 
@@ -139,6 +162,7 @@ fn activities_of<'a>(
             )
         }
         Record::Done { at, outcome } => (at, Activity::Update(outcome.update.as_ref()?)),
+        Record::Rewind { keep, .. } => return Some((&[], vec![Activity::Rewind { keep: *keep }])),
         _ => return None,
     };
     Some((at, vec![activity]))

@@ -60,7 +60,7 @@ impl Reducer {
     }
 }
 
-fn one_or_many(value: &Json) -> Vec<Json> {
+pub(super) fn one_or_many(value: &Json) -> Vec<Json> {
     value.items().unwrap_or_else(|| vec![value.clone()])
 }
 
@@ -77,6 +77,7 @@ pub(super) struct Entries {
     /// `None` where one has been removed.
     slots: Vec<Option<Slot>>,
     places: HashMap<String, usize>,
+    removed: usize,
     /// How many slots a reader was last given, or 0 if one of those has changed since.
     told: Cell<usize>,
 }
@@ -104,8 +105,27 @@ impl Entries {
     fn remove(&mut self, name: &str) {
         if let Some(place) = self.places.remove(name) {
             self.slots[place] = None;
+            self.removed += 1;
             self.told.set(0);
         }
+    }
+
+    fn keep_first(&mut self, keep: usize) {
+        let dropped = self.count().saturating_sub(keep);
+        let newest_first = self.slots.iter_mut().rev().filter_map(Option::take);
+        for name in newest_first.take(dropped).filter_map(|slot| slot.name) {
+            self.places.remove(&name);
+        }
+        self.removed += dropped;
+        self.told.set(0);
+    }
+
+    pub fn count(&self) -> usize {
+        self.slots.len() - self.removed
+    }
+
+    pub fn count_ever(&self) -> usize {
+        self.slots.len()
     }
 
     fn put_message(&mut self, message: Json) {
@@ -163,6 +183,8 @@ pub(super) enum Change {
     Write(Json),
     /// A [delta](super::delta) to the value of a function reducer's key.
     Delta(Json),
+    /// Drops all items of a list but so many at its start.
+    Keep(usize),
 }
 
 #[derive(Clone, Default)]
@@ -175,6 +197,7 @@ impl Content {
     fn apply(&mut self, reducer: Reducer, change: &Change) {
         let value = match change {
             Change::Write(value) => value,
+            Change::Keep(keep) => return self.entries.keep_first(*keep),
             Change::Delta(delta) => {
                 return self
                     .single

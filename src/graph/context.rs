@@ -57,6 +57,7 @@ pub(super) struct Attempt {
     pub lifetime: Lifetime,
     path: OnceCell<String>,
     place: OnceCell<Object>,
+    place_of_events: OnceCell<Object>,
     pub claims: RefCell<Claims>,
     pub effects_made: Cell<u64>,
     /// The keys of writes whose outcomes go into the task's update, and so have no record of their
@@ -120,6 +121,7 @@ impl Context {
             own_code: RefCell::default(),
             path: OnceCell::new(),
             place: OnceCell::new(),
+            place_of_events: OnceCell::new(),
             claims: RefCell::default(),
             effects_made: Cell::default(),
             concluded: RefCell::default(),
@@ -258,7 +260,7 @@ impl Context {
         &self.attempt.lifetime.closed
     }
 
-    /// The `node` and `path` that its events and questions carry.
+    /// The `node` and `path` that its questions carry.
     pub(super) fn place(&self) -> &Object {
         let attempt = &self.attempt;
         attempt
@@ -268,10 +270,15 @@ impl Context {
 
     /// A source of many events awaits [`Context::wait_for_room`] after each.
     pub fn emit(&self, event: &impl Event) {
-        let run = &self.attempt.run;
+        let Attempt {
+            run,
+            at,
+            place_of_events,
+            ..
+        } = &*self.attempt;
         if run.events.wants(event.name()) {
-            run.events
-                .push(&run.journal, Object::of(event).and(self.place()));
+            let place = place_of_events.get_or_init(|| run.journal.thread().place_of_event(at));
+            run.events.push(&run.journal, Object::of(event).and(place));
         }
     }
 

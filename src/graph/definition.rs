@@ -6,11 +6,14 @@ use serde::Serialize;
 
 use super::{
     channel::Reducer,
+    chat,
     context::Context,
     delta,
     invocation::Invocation,
     question::AnswerCheck,
     record::{END, START, Target},
+    rewind::Rewinder,
+    state::MESSAGES,
     state::{Keys, PRIVATE, Reduced, State},
     thread::Thread,
 };
@@ -70,7 +73,9 @@ type Prepare = fn(&State, &Json, &[Abandoned]) -> Result<Json>;
 type Summarize = fn(&State, &[Json]) -> Object;
 /// Takes the span above, and the thread's id.
 type BeginSpan = Box<dyn Fn(&Trace, &str) -> Span>;
-type CheckTools = Box<dyn Fn(&Json) -> Result<()>>;
+/// Takes a run's tools, and whether the run is a chat's.
+type CheckTools = Box<dyn Fn(&Json, bool) -> Result<()>>;
+type Title = fn(&State) -> Option<String>;
 type Router = Box<dyn Fn(Rc<State>) -> Work<'static, Vec<Target>>>;
 type CustomReducer = Box<dyn Fn(Option<Json>, &Json) -> Result<Json>>;
 
@@ -164,6 +169,8 @@ pub struct Graph {
     summarize: Option<Summarize>,
     pub(super) begin_span: Option<BeginSpan>,
     pub(super) check_tools: Option<CheckTools>,
+    pub(super) rewinder: Option<Rewinder>,
+    title: Option<Title>,
 }
 
 #[derive(Default)]
@@ -253,8 +260,14 @@ impl Builder {
     }
 
     /// `check` can refuse the tools that an input comes with, before anything is stored.
-    pub fn tool_check(&mut self, check: impl Fn(&Json) -> Result<()> + 'static) -> &mut Self {
+    pub fn tool_check(&mut self, check: impl Fn(&Json, bool) -> Result<()> + 'static) -> &mut Self {
         self.graph.check_tools = Some(Box::new(check));
+        self
+    }
+
+    /// What the engine needs to know of messages, if the state turns out to have them.
+    pub fn messages(&mut self, title: Title, rewinder: Rewinder) -> &mut Self {
+        (self.graph.title, self.graph.rewinder) = (Some(title), Some(rewinder));
         self
     }
 
@@ -315,12 +328,13 @@ impl Graph {
             })
     }
 
-    pub fn takes_tools(&self) -> bool {
-        self.check_tools.is_some()
+    pub fn has_messages(&self) -> bool {
+        self.keys.get(MESSAGES) == Some(&Reducer::Messages)
     }
 
-    pub fn takes_messages(&self) -> bool {
-        self.prepare.is_some()
+    /// The title of a thread that has not been given one.
+    pub(super) fn title_of(&self, state: &State) -> Option<String> {
+        self.title.filter(|_| self.has_messages())?(state)
     }
 
     /// What a run's result and `getState` have in common.
@@ -329,7 +343,10 @@ impl Graph {
     }
 
     pub(super) fn summary_without_state(&self, thread: &Thread) -> Object {
-        Object::of(&thread.position()).and(&self.summary_of(&thread.root.state, &thread.costs))
+        let partial = thread.end.as_ref().and_then(|end| end.partial.clone());
+        Object::of(&thread.position())
+            .and(&self.summary_of(&thread.root.state, &thread.costs))
+            .and(&chat::pending_member(thread, partial))
     }
 
     pub(super) fn summary_of(&self, state: &State, costs: &[Json]) -> Object {

@@ -25,6 +25,10 @@ pub struct Doubt {
 }
 
 impl Doubt {
+    pub fn tool(&self) -> &str {
+        &self.about.tool
+    }
+
     pub fn is_of(&self, at: &[usize], key: &str) -> bool {
         self.at == at && self.key == key
     }

@@ -6,7 +6,7 @@ use super::{
     inbox::nearby::Nearby,
     record::Ending,
     run_state::RunState,
-    status::{Halt, Status, Stop, StopReason},
+    status::{Halt, Status, StopReason},
 };
 use crate::{
     error::{Code, Error, Result},
@@ -51,19 +51,24 @@ pub(super) async fn give_way(run: &RunState) {
     timeout(&*run.host, WRITES_GRACE_MS, settled).await;
 }
 
-pub(super) fn of(outcome: &Result<Halt>, stop: Option<&Stop>) -> Ending {
+pub(super) fn of(outcome: &Result<Halt>, run: &RunState) -> Ending {
     let plainly = |status| Ending {
         status,
         reason: None,
         stop: None,
         error: None,
+        partial: run.partial.message(),
     };
     match outcome {
         Ok(Halt::Done) => plainly(Status::Done),
         Ok(Halt::Paused) => plainly(Status::Interrupted),
         Ok(Halt::Stopped(reason)) => Ending {
             reason: Some(*reason),
-            stop: stop.filter(|_| *reason == StopReason::Requested).cloned(),
+            stop: run
+                .stop
+                .get()
+                .filter(|_| *reason == StopReason::Requested)
+                .cloned(),
             ..plainly(Status::Stopped)
         },
         Err(error) if error.code == Code::Aborted => plainly(Status::Aborted),

@@ -63,6 +63,8 @@ pub enum RunEvent {
     Lagged {
         dropped: u64,
     },
+    /// The state and the pending messages, for a reader who has come in mid-run.
+    Snapshot,
     End {
         seq: u64,
     },
@@ -78,6 +80,33 @@ pub const INTERRUPT: &str = "interrupt";
 pub const VALUES: &str = "values";
 pub const END: &str = "end";
 pub const ERROR: &str = "error";
+pub const SNAPSHOT: &str = "snapshot";
+pub const TOOL_INPUT: &str = "tool_input";
+
+/// The types of event that a reader takes.
+#[derive(Clone, Default)]
+pub enum Wanted {
+    /// All but those that repeat what others tell, which a reader has to name.
+    #[default]
+    Usual,
+    /// For passing them on to readers who choose.
+    All,
+    Only(Vec<String>),
+}
+
+impl Wanted {
+    pub fn none() -> Self {
+        Self::Only(Vec::new())
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        match self {
+            Self::Usual => !matches!(name, SNAPSHOT | TOOL_INPUT),
+            Self::All => true,
+            Self::Only(names) => names.iter().any(|each| each == name),
+        }
+    }
+}
 
 impl Event for TaskEvent<'_> {
     fn name(&self) -> &'static str {
@@ -109,14 +138,14 @@ pub(super) fn of_record(
                 update,
                 error: outcome.error.as_ref(),
             };
-            vec![Object::of(&event).and(&thread.place(at))]
+            vec![Object::of(&event).and(&thread.place_of_event(at))]
         }
         Record::Step { at, .. } if at.is_empty() && is_wanted(VALUES) => {
             vec![Object::of(&RunEvent::Values { seq, step }).and(&state(&thread.root.state))]
         }
         Record::Pause { at, interrupts } if is_wanted(INTERRUPT) => {
             let told = |interrupt| {
-                Object::of(&TaskEvent::Interrupt { seq, interrupt }).and(&thread.place(at))
+                Object::of(&TaskEvent::Interrupt { seq, interrupt }).and(&thread.place_of_event(at))
             };
             interrupts.iter().map(told).collect()
         }

@@ -2,7 +2,10 @@
 
 use std::cell::{Cell, RefCell};
 
-use super::{event::RunEvent, journal::Journal};
+use super::{
+    event::{RunEvent, Wanted},
+    journal::Journal,
+};
 use crate::{
     host::{Notify, race},
     json::{Json, Object},
@@ -21,8 +24,7 @@ struct Queued {
 
 #[derive(Default)]
 pub struct EventQueue {
-    /// The types that the reader wants; `None` for all.
-    wanted: Option<Vec<String>>,
+    wanted: Wanted,
     queue: RefCell<Vec<Queued>>,
     bytes: Cell<usize>,
     dropped: Cell<u64>,
@@ -33,7 +35,7 @@ pub struct EventQueue {
 }
 
 impl EventQueue {
-    pub fn new(wanted: Option<Vec<String>>) -> Self {
+    pub fn new(wanted: Wanted) -> Self {
         Self {
             wanted,
             ..Self::default()
@@ -41,12 +43,7 @@ impl EventQueue {
     }
 
     pub fn wants(&self, name: &str) -> bool {
-        !self.ended.get()
-            && !self.is_muted.get()
-            && self
-                .wanted
-                .as_ref()
-                .is_none_or(|wanted| wanted.iter().any(|each| each == name))
+        !self.ended.get() && !self.is_muted.get() && self.wanted.has(name)
     }
 
     /// Whether an event from a source that cannot wait must be dropped. If so, it is counted.

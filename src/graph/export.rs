@@ -18,6 +18,7 @@ use super::{
     record::{Ending, Record},
     status::{Status, StopReason},
     threads::Threads,
+    title::{self, given_title, title_key},
     wait::{self, Waiting},
 };
 use crate::{
@@ -35,6 +36,9 @@ struct Trailer {
     checksum: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     events: Option<MovedEvents>,
+    /// One that the thread has been given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    title: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -43,13 +47,19 @@ enum TrailerType {
     Export,
 }
 
-fn with_trailer(id: &str, text: String, events: Option<MovedEvents>) -> String {
+fn with_trailer(
+    id: &str,
+    text: String,
+    events: Option<MovedEvents>,
+    title: Option<String>,
+) -> String {
     let trailer = Trailer {
         r#type: TrailerType::Export,
         version: Some(events.as_ref().map_or(FORMAT_VERSION, |_| EXTENDED_VERSION)),
         thread: Some(id.into()),
         checksum: Some(checksum(None, &text).to_string()),
         events,
+        title,
     };
     text + &encode_to_string(&trailer) + "\n"
 }
@@ -116,10 +126,11 @@ impl Threads {
                 reason: Some(StopReason::Forked),
                 stop: None,
                 error: None,
+                partial: None,
             };
             text += &line::write(Record::End(ending));
         }
-        Ok(with_trailer(id, text, None))
+        Ok(with_trailer(id, text, None, None))
     }
 
     /// The log as JSON Lines. Seals the thread first, unless `keep`, which only a finished thread
@@ -135,8 +146,9 @@ impl Threads {
             );
             return Err(error.hint("Finish it first, or move it by exporting without `keep`."));
         }
+        let title = given_title(&*self.store, id).await?;
         if keep {
-            return Ok(with_trailer(id, text, None));
+            return Ok(with_trailer(id, text, None, title));
         }
         let mut mailbox = self.inbox(id)?.open().await?;
         if mailbox.inbox().has_runs_ahead() {
@@ -155,21 +167,15 @@ impl Threads {
             lease: None,
             ..log.head.clone()
         };
-        let (log, nothing) = (&mut log, "");
-        if !mailbox
-            .commit(
-                draft,
-                Some(Addition {
-                    log,
-                    text: nothing,
-                    head,
-                }),
-            )
-            .await?
-        {
-            return Err(log.busy());
+        let sealing = Addition {
+            log: &mut log,
+            text: "",
+            head,
+        };
+        match mailbox.commit(draft, Some(sealing)).await? {
+            true => Ok(with_trailer(id, text, events, title)),
+            false => Err(log.busy()),
         }
-        Ok(with_trailer(id, text, events))
     }
 
     /// Stores an export under `id`, or under the id that it had, and gives the id.
@@ -204,8 +210,8 @@ impl Threads {
         if let Some(importer) = importer {
             let invocation = Invocation {
                 context: importer.context.or(thread.invocation.context.clone()),
-                tools: thread.invocation.tools.clone(),
                 user: importer.user,
+                ..thread.invocation.clone()
             };
             invocation.check(&self.graph)?;
             text += &line::write(Record::Arrive {
@@ -216,8 +222,11 @@ impl Threads {
         }
         let mut log = Log::absent(&self.store, &id.unwrap_or_else(|| random_id(&*self.host)))?;
         let (address, now, status) = (self.inbox(&log.id)?, self.host.now(), thread.status());
+        let title = title::checked(trailer.title.as_deref().unwrap_or_default())?;
+        let title = title.map(|title| (title_key(&log.id), title));
         let head = Head {
             graph: thread.name.clone(),
+            title: self.graph.title_of(&thread.root.state),
             status,
             updated_at: now,
             waiting: Waiting::of(&thread).filter(|_| status == Status::Interrupted),
@@ -227,6 +236,7 @@ impl Threads {
             if let Some(events) = &trailer.events {
                 events.restore(&address, draft)?;
             }
+            draft.change.put.extend(title.clone());
             let planned = next_job(&thread, &draft.inbox, false);
             draft.wakes_at = planned.map(|planned| planned.at.max(now));
             Ok(true)

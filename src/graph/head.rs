@@ -20,6 +20,8 @@ use crate::{
 pub struct Head {
     /// The name of the thread's graph.
     pub graph: Option<String>,
+    /// From its first message. One that it has been given lies [beside the log](super::title).
+    pub title: Option<String>,
     pub segments: u64,
     pub checksum: u64,
     pub status: Status,
@@ -46,6 +48,8 @@ struct StoredHead {
     version: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     graph: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    title: Option<String>,
     segments: u64,
     /// In decimal, since JavaScript would round it as a number.
     checksum: String,
@@ -94,6 +98,7 @@ impl Head {
     pub fn empty() -> Self {
         Self {
             graph: None,
+            title: None,
             segments: 0,
             checksum: checksum(None, ""),
             status: Status::Done,
@@ -122,6 +127,7 @@ impl Head {
     fn from_stored(stored: StoredHead) -> Option<Self> {
         Some(Self {
             graph: stored.graph,
+            title: stored.title,
             segments: stored.segments,
             checksum: stored.checksum.parse().ok()?,
             status: stored.status,
@@ -141,6 +147,7 @@ impl Head {
         encode_to_string(&StoredHead {
             version: FORMAT_VERSION,
             graph: self.graph.clone(),
+            title: self.title.clone(),
             segments: self.segments,
             checksum: self.checksum.to_string(),
             status: self.status,
@@ -172,6 +179,7 @@ impl Head {
         ThreadInfo {
             thread: id.into(),
             graph: self.graph.clone(),
+            title: self.title.clone(),
             status,
             updated_at: Some(self.updated_at),
             sealed: Some(self.sealed),

@@ -20,7 +20,7 @@ use crate::{
 };
 
 pub const FORMAT_VERSION: u64 = 1;
-/// Marks a line that has deltas, a wait or events, so that a release which would pass over them
+/// Marks a line that has deltas, a wait, a rewind or events, so that a release which would pass over them
 /// refuses the thread instead.
 pub const EXTENDED_VERSION: u64 = 2;
 
@@ -29,6 +29,7 @@ pub const EXTENDED_VERSION: u64 = 2;
 enum RecordType {
     Graph,
     Input,
+    Rewind,
     #[default]
     Resume,
     Edit,
@@ -120,6 +121,14 @@ struct Line {
     until: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     ticket: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    chat: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    doubted: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    keep: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    partial: Option<Json>,
     /// When this line, and those after it that have no time, were stored.
     #[serde(skip_serializing_if = "Option::is_none")]
     time: Option<u64>,
@@ -141,11 +150,13 @@ pub fn check_version(text: &str) -> Result<(), TooNew> {
     let fields = Json::parse(text)
         .map(|json| json.fields())
         .unwrap_or_default();
-    let newest_known = if fields.has("deltas") || fields.is("type", "wait") || fields.has("events")
-    {
-        EXTENDED_VERSION
-    } else {
-        FORMAT_VERSION
+    let is_extended = ["deltas", "events"].iter().any(|key| fields.has(key))
+        || ["wait", "rewind"]
+            .iter()
+            .any(|name| fields.is("type", name));
+    let newest_known = match is_extended {
+        true => EXTENDED_VERSION,
+        false => FORMAT_VERSION,
     };
     match fields.count("version") {
         Some(version) if version > newest_known => Err(TooNew {
@@ -229,8 +240,15 @@ impl Line {
                     context: self.context,
                     tools: self.tools,
                     user: self.user,
+                    is_chat: self.chat == Some(true),
+                    rewind: None,
                 },
                 ticket: self.ticket,
+                doubted: self.doubted.unwrap_or_default(),
+            },
+            RecordType::Rewind => Record::Rewind {
+                keep: self.keep?,
+                update: self.update?,
             },
             RecordType::Resume => Record::Resume,
             RecordType::Edit => Record::Edit {
@@ -324,6 +342,7 @@ impl Line {
                 reason: self.reason,
                 stop: self.stop,
                 error: self.error,
+                partial: self.partial,
             }),
         })
     }
@@ -344,13 +363,22 @@ impl From<Record> for Line {
                 reduced,
                 invocation,
                 ticket,
+                doubted,
             } => Self {
                 ticket,
+                chat: invocation.is_chat.then_some(true),
+                doubted: unless_empty(doubted),
                 update: Some(update),
                 context: invocation.context,
                 tools: invocation.tools,
                 user: invocation.user,
                 ..Self::with_reduced(RecordType::Input, reduced)
+            },
+            Record::Rewind { keep, update } => Self {
+                version: Some(EXTENDED_VERSION),
+                keep: Some(keep),
+                update: Some(update),
+                ..Self::of(RecordType::Rewind)
             },
             Record::Resume => Self::of(RecordType::Resume),
             Record::Edit { update, reduced } => Self {
@@ -477,11 +505,13 @@ impl From<Record> for Line {
                 reason,
                 stop,
                 error,
+                partial,
             }) => Self {
                 status: Some(status),
                 reason,
                 stop,
                 error,
+                partial,
                 ..Self::of(RecordType::End)
             },
         }

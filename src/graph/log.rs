@@ -7,6 +7,7 @@ use super::{
     head::{Head, checksum},
     recent,
     thread::Thread,
+    title::title_key,
 };
 use crate::{
     error::{Error, Result},
@@ -199,7 +200,9 @@ impl Log {
         self.recall();
         let segments = self.store.list(&self.prefix(), None, None).await?;
         let keys = segments.into_iter().map(|(key, _)| key);
-        change.delete.extend(keys.chain([head_key(&self.id)]));
+        change
+            .delete
+            .extend(keys.chain([head_key(&self.id), title_key(&self.id)]));
         change.expect.insert(0, self.expectation());
         self.store.commit(change).await
     }

@@ -16,6 +16,7 @@
 mod activity;
 mod asking;
 mod channel;
+mod chat;
 mod claims;
 mod context;
 mod definition;
@@ -34,6 +35,7 @@ mod inherited;
 mod invocation;
 mod journal;
 mod line;
+mod list;
 mod log;
 mod nested;
 mod opening;
@@ -46,6 +48,7 @@ mod record;
 mod recorded_step;
 mod replay;
 mod report;
+mod rewind;
 mod run;
 mod run_state;
 mod running_steps;
@@ -57,11 +60,12 @@ mod task;
 mod task_state;
 mod thread;
 mod threads;
+mod title;
 mod wait;
 mod waiting;
 mod writer;
 
-pub use activity::{Activity, Moment};
+pub use activity::{Activity, Moment, Past};
 pub use channel::Reducer;
 pub use context::{Context, Origin};
 pub use definition::{
@@ -75,6 +79,7 @@ pub use inbox::{
     OnlyOnce, Progress, ScheduleInfo, Turn, Upcoming, failed_run, has_dropped_input,
 };
 pub use invocation::Invocation;
+pub use list::{DEFAULT_THREADS, ThreadOrder, most_recent};
 pub use log::{check_thread_id, graph_name};
 pub use nested::NestedRun;
 pub use opening::Start;
@@ -87,12 +92,14 @@ pub use recent::forget_threads_of;
 pub use record::{END, START, Target};
 pub use replay::{Replay, StateForm};
 pub use report::ThreadInfo;
+pub use rewind::Rewind;
 pub use run::{Run, RunOptions};
 pub use running_steps::Within;
 pub use snapshot::Snapshot;
-pub use state::{PRIVATE, State};
+pub use state::{MESSAGES, PRIVATE, State};
 pub use status::{Status, Stop, StopReason};
-pub use threads::{DEFAULT_THREADS, Threads, release, stored_interrupts, stored_thread};
+pub use threads::{Threads, release, stored_interrupts, stored_thread};
+pub use title::{given_title, on_one_line};
 
 typescript!(
     "graph.ts",

@@ -4,13 +4,14 @@
 use std::collections::HashMap;
 
 use super::{
+    chat,
     definition::{Abandoned, Body, Graph, check_not_private},
     doubt,
     invocation::Invocation,
     plan::closing_record,
     question::{Interrupt, OWN_ANSWER_CHECKS},
     record::Record,
-    state::{PRIVATE, Reduced},
+    state::{MESSAGES, PRIVATE, Reduced},
     status::Status,
     thread::{Scope, Task, Thread},
     wait::Waiting,
@@ -61,6 +62,7 @@ pub(super) fn open(
     start: &Start,
     invocation: Invocation,
     ticket: Option<&String>,
+    rewind: Option<Record>,
 ) -> Result<Vec<Record>> {
     if matches!(start, Start::Resume(_)) {
         check_nodes(graph, id, &thread.root)?;
@@ -87,12 +89,26 @@ pub(super) fn open(
             }
             invocation.check(graph)?;
             let abandoned = abandoned_tasks(thread);
+            let doubts = doubt::in_thread(thread).into_iter();
+            let doubted = doubts.filter(|_| invocation.is_chat);
+            let doubted = doubted.map(|doubt| doubt.tool().into()).collect();
+            let left = chat::left_messages(thread);
             // Work that an unfinished step did complete is kept, unless its writes are why the step
             // failed.
             if thread.root.tasks.iter().any(|task| task.outcome.is_some())
                 && let Ok(step) = closing_record(graph, &thread.root, &[])
             {
                 add(thread, step);
+            }
+            if let Some(rewind) = rewind {
+                add(thread, rewind);
+            } else if !left.is_empty() {
+                let update = Object::new().with(MESSAGES, &left).end();
+                let reduced = Reduced::default();
+                add(thread, Record::Edit { update, reduced });
+            }
+            if invocation.is_chat {
+                chat::check_is_new(&thread.root.state, input)?;
             }
             let input = graph.update_for(&thread.root.state, input, &abandoned)?;
             let (update, reduced) =
@@ -102,8 +118,12 @@ pub(super) fn open(
                 Record::Input {
                     update,
                     reduced,
-                    invocation,
+                    invocation: Invocation {
+                        rewind: None,
+                        ..invocation
+                    },
                     ticket: ticket.cloned(),
+                    doubted,
                 },
             );
         }

@@ -122,6 +122,8 @@ pub struct Ending {
     pub reason: Option<StopReason>,
     pub stop: Option<Stop>,
     pub error: Option<Json>,
+    /// The reply that a model was in the middle of, as a message.
+    pub partial: Option<Json>,
 }
 
 #[derive(Clone)]
@@ -139,6 +141,13 @@ pub enum Record {
         invocation: Invocation,
         /// Of the queued or scheduled input that it was.
         ticket: Option<String>,
+        /// The tools whose writes in doubt it drops, if it is a chat's.
+        doubted: Vec<String>,
+    },
+    /// Drops all messages but the first `keep`, and then applies `update`. An input follows.
+    Rewind {
+        keep: usize,
+        update: Json,
     },
     Resume,
     /// `updateState`.

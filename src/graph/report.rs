@@ -78,6 +78,9 @@ pub struct ThreadInfo {
     /// The graph's `name`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub graph: Option<String>,
+    /// The one that it was given, or else the start of its first message.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
     /// `crashed`: its run's lease ran out. `unreadable`: damaged, or from a newer release.
     pub status: Status,
     /// Milliseconds since 1970.

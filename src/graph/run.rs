@@ -8,9 +8,10 @@ use std::{
 use futures::{future, lock::Mutex};
 
 use super::{
+    chat::{self, PartialReply},
     definition::Graph,
     doubt, ending,
-    event::{self, RunEvent},
+    event::{self, RunEvent, Wanted},
     event_queue::EventQueue,
     inbox::{
         InboxAddress,
@@ -25,6 +26,7 @@ use super::{
     opening::{self, Start},
     record::Record,
     report::RunInfo,
+    rewind,
     run_state::{RunState, Turns},
     status::{Halt, Status, aborted},
     steps,
@@ -42,8 +44,8 @@ use crate::{
 pub struct RunOptions {
     /// Without one, the run keeps nothing unless it pauses or stops.
     pub thread: Option<String>,
-    /// The types of event to keep for [`Run::events`]; `None` for all.
-    pub events: Option<Vec<String>>,
+    /// The types of event to keep for [`Run::events`].
+    pub events: Wanted,
     /// `values` events are to hold only what has changed, which spares a long list being read again
     /// at each step.
     pub gives_changes: bool,
@@ -78,6 +80,8 @@ pub(super) struct Beginning {
 pub struct Run {
     pub(super) state: Rc<RunState>,
     graph: Rc<Graph>,
+    /// The thread's, unless it has been given one.
+    pub title: Option<String>,
     writer: Mutex<Writer>,
     purpose: Purpose,
     is_unattended: bool,
@@ -141,12 +145,12 @@ impl Run {
             },
             taking: None,
         };
-        let run = Self::begin(graph, beginning, &start, options)?;
+        let run = Self::begin(graph, beginning, &start, options).await?;
         run.place.set(Some(place));
         Ok(run)
     }
 
-    pub(super) fn begin(
+    pub(super) async fn begin(
         graph: &Rc<Graph>,
         beginning: Beginning,
         start: &Start,
@@ -160,6 +164,9 @@ impl Run {
             taking,
         } = beginning;
         let (began_after, ticket) = (thread.length, taking.as_ref().map(|each| &each.ticket));
+        let rewind =
+            rewind::record_for(graph, &log, &thread.root.state, &options.invocation).await?;
+        let needs_title = log.head.title.is_none() || rewind.is_some();
         let opened = opening::open(
             graph,
             &log.id,
@@ -167,6 +174,7 @@ impl Run {
             start,
             options.invocation,
             ticket,
+            rewind,
         );
         let records = match opened {
             Ok(records) => records,
@@ -178,6 +186,9 @@ impl Run {
             }
         };
         log.head.graph = thread.name.clone();
+        if needs_title {
+            log.head.title = graph.title_of(&thread.root.state);
+        }
         // A replacement that a person's answer was needed for lets that answer take effect.
         let replacements: Vec<_> = mailbox.inbox().replacements().cloned().collect();
         let is_replaced = ticket.is_some_and(|own| replacements.iter().any(|each| each != own));
@@ -193,6 +204,7 @@ impl Run {
             is_temporary: log.head.temporary,
             journal: Journal::new(thread, opening, options.thread.is_none()),
             events: EventQueue::new(options.events),
+            partial: PartialReply::default(),
             abort: options.abort,
             is_giving_way: Cell::default(),
             taken: RefCell::default(),
@@ -206,6 +218,7 @@ impl Run {
         });
         Ok(Rc::new(Self {
             nearby: Nearby::of(&mailbox.address),
+            title: log.head.title.clone(),
             state,
             graph: graph.clone(),
             writer: Mutex::new(Writer::new(log, mailbox, graph.settings.lease_ms)),
@@ -285,7 +298,7 @@ impl Run {
             self.is_unattended && run.abort.is_raised() && error.code == Code::Aborted
         };
         if !outcome.as_ref().is_err_and(is_left) {
-            let ending = ending::of(&outcome, run.stop.get());
+            let ending = ending::of(&outcome, run);
             run.journal.append(Record::End(ending));
         }
         outcome.map(|_| ())
@@ -358,6 +371,23 @@ impl Run {
     /// before.
     pub fn restate(&self) {
         self.state.has_given_state.set(false);
+    }
+
+    /// Adds a `snapshot` to the events, from which a reader who has just come can go on.
+    pub fn give_snapshot(&self) {
+        let RunState {
+            journal,
+            events,
+            partial,
+            ..
+        } = &*self.state;
+        if events.wants(event::SNAPSHOT) {
+            let thread = journal.thread();
+            let snapshot = Object::of(&RunEvent::Snapshot)
+                .and(&thread.root.state.as_member())
+                .and(&chat::pending_member(&thread, partial.message()));
+            events.push(journal, snapshot);
+        }
     }
 
     /// How many records the thread has now.

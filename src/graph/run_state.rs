@@ -8,6 +8,7 @@ use std::{
 };
 
 use super::{
+    chat::PartialReply,
     event::{self, Event},
     event_queue::EventQueue,
     inbox::{InboxAddress, contents::SentEvent},
@@ -32,6 +33,7 @@ pub(super) struct RunState {
     pub taken: RefCell<HashSet<String>>,
     pub journal: Journal,
     pub events: EventQueue,
+    pub partial: PartialReply,
     pub abort: Signal,
     /// It is about to be dropped, and begins no further write.
     pub is_giving_way: Cell<bool>,
@@ -106,6 +108,9 @@ impl RunState {
 
     /// Appends a record, and tells the reader of it.
     pub fn record(&self, record: Record) {
+        if let Record::Done { at, .. } = &record {
+            self.partial.forget(at);
+        }
         self.journal.append(record.clone());
         let is_wanted = |name: &str| self.events.wants(name);
         for event in event::of_record(&self.journal.thread(), &record, &is_wanted, &|state| {
@@ -127,7 +132,7 @@ impl RunState {
         if self.events.wants(event.name()) {
             self.events.push(
                 &self.journal,
-                Object::of(event).and(&self.journal.thread().place(at)),
+                Object::of(event).and(&self.journal.thread().place_of_event(at)),
             );
         }
     }

@@ -12,6 +12,8 @@ use crate::{
 
 /// A `merge` key for what Waypost's own nodes keep in a thread. The app neither sees nor writes it.
 pub const PRIVATE: &str = "__private__";
+/// The key of a conversation, if it has the reducer of that name.
+pub const MESSAGES: &str = "messages";
 
 /// A state's declaration.
 pub type Keys = IndexMap<String, Reducer>;
@@ -77,6 +79,30 @@ impl State {
         self.channel(key)
             .into_iter()
             .flat_map(|channel| channel.entries().values(0))
+    }
+
+    /// How many items such a key has.
+    pub fn count(&self, key: &str) -> usize {
+        self.channel(key).map_or(0, |each| each.entries().count())
+    }
+
+    /// How many it has ever been given. Unlike the count, this never falls.
+    pub fn count_ever(&self, key: &str) -> usize {
+        self.channel(key)
+            .map_or(0, |each| each.entries().count_ever())
+    }
+
+    pub(super) fn has_messages(&self) -> bool {
+        self.reducer(MESSAGES) == Some(Reducer::Messages)
+    }
+
+    /// Drops all messages but the first `keep`.
+    pub(super) fn keep_messages(&mut self, keep: usize) {
+        let mut channels = self.channels.iter_mut();
+        if let Some(channel) = channels.find(|channel| channel.key == MESSAGES) {
+            Rc::make_mut(channel).apply(Change::Keep(keep));
+        }
+        self.json.take();
     }
 
     /// One member of a `merge` key, without writing the others out.

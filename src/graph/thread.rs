@@ -36,10 +36,18 @@ pub struct Thread {
     pub costs: Vec<Json>,
     /// The answers that said `"remember": "thread"`, which outlive their tasks.
     pub remembered: Vec<Remembered>,
+    /// The tools whose writes in doubt a chat went on from.
+    pub doubted: Vec<DoubtedTool>,
     /// How many records there are.
     pub length: u64,
     /// The size of those that are stored.
     pub bytes: usize,
+}
+
+pub struct DoubtedTool {
+    pub name: String,
+    /// A person has agreed to a further call, so the doubt ends with this turn.
+    is_approved: bool,
 }
 
 pub struct Remembered {
@@ -62,6 +70,8 @@ pub struct Scope {
     pub arrivals: Vec<Arrival>,
     /// Every write of a subgraph, for its parent to apply in turn.
     written: Option<Writes>,
+    /// It is a subgraph that began with its parent's state, and not with one of its own.
+    pub shares_state: bool,
 }
 
 /// A task of a step that has been applied.
@@ -224,14 +234,25 @@ impl Thread {
                 update,
                 reduced,
                 invocation,
+                doubted,
                 ..
             } => {
+                self.doubted.retain(|tool| !tool.is_approved);
+                self.doubted.extend(doubted.iter().map(|name| DoubtedTool {
+                    name: name.clone(),
+                    is_approved: false,
+                }));
                 self.invocation = invocation.clone();
                 self.costs.clear();
                 self.root.write(update.fields().entries(), reduced);
                 self.root.start();
                 self.failures.clear();
                 self.end = None;
+            }
+            Record::Rewind { keep, update } => {
+                let state = Rc::make_mut(&mut self.root.state);
+                state.keep_messages(*keep);
+                state.apply(&update.fields().entries(), &Reduced::default());
             }
             Record::Resume => self.end = None,
             Record::Edit { update, reduced } => {
@@ -340,10 +361,14 @@ impl Thread {
                 for end in 1..at.len() {
                     self.open_task(&at[..end])?.recorded.is_waiting = false;
                 }
+                let question = self.task(at)?.recorded.answers.get(id)?.question.clone()?;
+                for tool in &mut self.doubted {
+                    tool.is_approved |= value.fields().flag("approved")
+                        && question.whole.fields().is("tool", &tool.name);
+                }
                 if value.fields().is("remember", "thread") {
-                    let answer = self.task(at)?.recorded.answers.get(id)?;
                     self.remembered.push(Remembered {
-                        question: answer.question.clone()?,
+                        question,
                         answer: value.clone(),
                     });
                 }
@@ -406,6 +431,7 @@ impl Thread {
         let mut child = Scope {
             state: Rc::new(state),
             written: Some(Writes::new()),
+            shares_state: given.is_none() && task.target.input.is_none(),
             ..Scope::default()
         };
         child.start();
@@ -430,6 +456,14 @@ impl Thread {
             node,
             path: (!path.is_empty()).then_some(path),
         })
+    }
+
+    /// The same for an event. Its `branch` tells apart subgraphs that have one path and run side
+    /// by side.
+    pub fn place_of_event(&self, at: &[usize]) -> Object {
+        let above = &at[..at.len().saturating_sub(1)];
+        let branch = (!above.is_empty()).then(|| Json::encode(above));
+        self.place(at).with("branch", &branch)
     }
 
     pub fn interrupts(&self) -> Vec<Interrupt> {

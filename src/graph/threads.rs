@@ -1,5 +1,5 @@
-//! Looking at stored threads, and deleting them. [`history`](super::history) and
-//! [`export`](super::export) have more.
+//! Looking at stored threads, and deleting them. [`list`](super::list), [`history`](super::history)
+//! and [`export`](super::export) have more.
 
 use std::rc::Rc;
 
@@ -7,12 +7,13 @@ use super::{
     definition::Graph,
     head::Head,
     inbox::mailbox::{INBOX_PREFIX, Mailbox},
-    log::{self, HEAD_PREFIX, Log},
+    log::{HEAD_PREFIX, Log},
     opening::check_identity,
     report::ThreadInfo,
     run::Run,
     status::Status,
     thread::Thread,
+    title::given_title,
     wait::Wait,
 };
 use crate::{
@@ -21,7 +22,6 @@ use crate::{
     json::{Json, Object},
 };
 
-pub const DEFAULT_THREADS: u64 = 100;
 const PRUNE_PAGE: usize = 100;
 
 #[derive(Clone)]
@@ -34,7 +34,16 @@ pub struct Threads {
 /// What a list shows of a thread on which no run is going on.
 pub async fn stored_thread(store: &Rc<dyn Store>, id: &str) -> Result<Option<ThreadInfo>> {
     let log = Log::open(store, id).await?;
-    Ok(log.exists().then(|| log.head.describe(id, u64::MAX)))
+    match log.exists() {
+        true => info_of(&log, u64::MAX).await.map(Some),
+        false => Ok(None),
+    }
+}
+
+async fn info_of(log: &Log, now: u64) -> Result<ThreadInfo> {
+    let mut info = log.head.describe(&log.id, now);
+    info.title = given_title(&*log.store, &log.id).await?.or(info.title);
+    Ok(info)
 }
 
 /// The questions that wait for a person's answer. A thread that does not exist has none.
@@ -65,10 +74,13 @@ pub async fn release(store: &Rc<dyn Store>, id: &str) -> Result<bool> {
 impl Threads {
     pub async fn state(&self, id: &str) -> Result<Json> {
         let log = Log::open(&self.store, id).await?.require()?;
-        let queued = self.queued(&log).await?;
+        let (info, queued) = (
+            info_of(&log, self.host.now()).await?,
+            self.queued(&log).await?,
+        );
         let describe = |thread: &Thread| {
             check_identity(&self.graph, id, thread)?;
-            Ok(self.describe(&log, thread, queued))
+            Ok(self.describe(&info, thread, queued))
         };
         log.with_thread(describe).await?
     }
@@ -78,13 +90,16 @@ impl Threads {
         let log = Log::open(&self.store, &run.state.thread_id)
             .await?
             .require()?;
-        let queued = self.queued(&log).await?;
+        let (info, queued) = (
+            info_of(&log, self.host.now()).await?,
+            self.queued(&log).await?,
+        );
         // Nobody is told of a record that a crash could lose.
         run.stored().await;
         if !run.state.journal.is_stored(run.length()) || run.has_ended() {
             return self.state(&run.state.thread_id).await;
         }
-        Ok(self.describe(&log, &run.state.journal.thread(), queued))
+        Ok(self.describe(&info, &run.state.journal.thread(), queued))
     }
 
     async fn queued(&self, log: &Log) -> Result<usize> {
@@ -94,8 +109,8 @@ impl Threads {
         Ok(self.inbox(&log.id)?.open().await?.inbox().inputs.len())
     }
 
-    fn describe(&self, log: &Log, thread: &Thread, queued: usize) -> Json {
-        Object::of(&log.head.describe(&log.id, self.host.now()))
+    fn describe(&self, info: &ThreadInfo, thread: &Thread, queued: usize) -> Json {
+        Object::of(info)
             .and(&self.graph.summary(thread))
             .with("queued", &(queued > 0).then_some(queued))
             .end()
@@ -107,35 +122,6 @@ impl Threads {
             .await?
             .with_thread(|thread| thread.length)
             .await
-    }
-
-    /// Every thread in the store, of whatever graph, in order of id.
-    pub async fn list(&self, after: Option<&str>, limit: usize) -> Result<Json> {
-        let heads = self
-            .store
-            .list(
-                HEAD_PREFIX,
-                after.map(log::head_key).as_deref(),
-                Some(limit),
-            )
-            .await?;
-        let describe = |(key, head): &(String, String)| {
-            let id = log::id_of(key);
-            Head::parse(&id, head).map_or_else(
-                |_| ThreadInfo {
-                    thread: id.clone(),
-                    graph: None,
-                    status: Status::Unreadable,
-                    updated_at: None,
-                    sealed: None,
-                    waiting: None,
-                },
-                |head| head.describe(&id, self.host.now()),
-            )
-        };
-        Ok(Json::encode(
-            &heads.iter().map(describe).collect::<Vec<_>>(),
-        ))
     }
 
     /// False if there was no such thread. A damaged one can be deleted; one from a newer release

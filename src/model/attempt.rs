@@ -265,6 +265,10 @@ impl<'a> Attempt<'a> {
         for (kind, piece) in reply.unheard.drain(..) {
             self.tell(text.push(kind, piece));
         }
+        let listener = self.exchange.listener;
+        if listener.hears_calls() {
+            reply.tell_calls(listener);
+        }
         Ok(())
     }
 

@@ -48,6 +48,8 @@ pub struct StreamedCall {
     pub is_in_pieces: bool,
     /// The place in its text of the last fragment that may have been all of the arguments so far.
     pub last_start: usize,
+    /// How much of its text the listener has been given.
+    pub heard: usize,
 }
 
 /// Members of a provider's event that a part is to [`keep`](Part::keep).

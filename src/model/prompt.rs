@@ -69,6 +69,10 @@ pub enum TextKind {
 pub trait Listener {
     /// True if anyone saw the text, after which the reply cannot be begun again.
     fn hear(&self, kind: TextKind, text: &str) -> bool;
+    fn hears_calls(&self) -> bool;
+    /// The next piece of a call's arguments, as they came. The reply may yet be mended or begun
+    /// again.
+    fn hear_call(&self, id: &str, tool: &str, text: &str);
     /// If the listener has fallen behind, the stream is read no further until this resolves.
     fn catching_up(&self) -> Option<LocalBoxFuture<'_, ()>>;
     fn falls_back(&self, to: &str, error: &Error);

@@ -7,7 +7,7 @@ use super::{
     message::{FinishReason, ToolCall, Usage},
     native::{ModelId, Native},
     part::{Part, PartKind, joined},
-    prompt::TextKind,
+    prompt::{Listener, TextKind},
 };
 use crate::{
     host::{Host, random_id},
@@ -114,6 +114,23 @@ impl Reply {
             PartKind::Text => self.unheard.push((TextKind::Answer, text)),
             PartKind::Reasoning => self.unheard.push((TextKind::Reasoning, text)),
             _ => {}
+        }
+    }
+
+    /// Gives `listener` what has been added to the calls whose ids and names are known.
+    pub fn tell_calls(&mut self, listener: &dyn Listener) {
+        let is_known = |part: &&mut Part| {
+            part.kind == PartKind::Call && !part.id.is_empty() && !part.name.is_empty()
+        };
+        for part in self.parts.iter_mut().filter(is_known) {
+            if let Some(text) = part
+                .text
+                .get(part.stream.heard..)
+                .filter(|text| !text.is_empty())
+            {
+                listener.hear_call(&part.id, &part.name, text);
+                part.stream.heard = part.text.len();
+            }
         }
     }
 

@@ -239,7 +239,7 @@ fn no_bytes_from_a_server_or_a_model_panic_or_hang_the_core() {
                 discard_pending: false,
             };
             let options = RunOptions {
-                events: Some(Vec::new()),
+                events: waypost::graph::event::Wanted::none(),
                 ..RunOptions::default()
             };
             let ran = Run::open(&host, &store, &agent, start, options)

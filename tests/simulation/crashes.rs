@@ -302,7 +302,7 @@ async fn drive(world: Rc<World>, sim: Sim, job: Job) -> Result<Json> {
     loop {
         let options = RunOptions {
             thread: Some("t".into()),
-            events: Some(Vec::new()),
+            events: waypost::graph::event::Wanted::none(),
             ..RunOptions::default()
         };
         let run = Run::open(&host, &store, &graph, start, options)

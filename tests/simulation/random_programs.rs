@@ -73,7 +73,7 @@ async fn run_once(sim: Sim, shop: Rc<Shop>, graph: Rc<Graph>, request: Request) 
     let abort = Signal::default();
     let options = RunOptions {
         thread: Some("t".into()),
-        events: Some(Vec::new()),
+        events: waypost::graph::event::Wanted::none(),
         abort: abort.clone(),
         ..Default::default()
     };

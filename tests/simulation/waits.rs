@@ -115,7 +115,7 @@ impl Nodes {
 async fn run(threads: &Threads, start: Start) -> Result<()> {
     let options = RunOptions {
         thread: Some(THREAD.into()),
-        events: Some(Vec::new()),
+        events: waypost::graph::event::Wanted::none(),
         ..RunOptions::default()
     };
     let run = Run::open(

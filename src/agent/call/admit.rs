@@ -127,6 +127,7 @@ impl Call {
                 )
             }
         };
+        let is_demanded = is_demanded || self.app.context.is_doubted(&self.tool);
         if !is_demanded && (!is_usual && functions.is_empty() || self.is_allowed_for_thread(target))
         {
             return Ok(false);

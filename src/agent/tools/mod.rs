@@ -27,7 +27,7 @@ use super::{
 };
 use crate::{
     error::{Code, Result},
-    graph::{Context, END, START},
+    graph::{Context, END, Invocation, START},
     hub::is_valid_name,
     json::{Json, Object},
     model::portable,
@@ -205,8 +205,9 @@ impl Agent {
         Ok(local.under(&rule))
     }
 
-    /// The tools that a run was given for its own duration.
-    pub(super) fn read_run_tools(&self, tools: &Json) -> Result<Vec<Rc<Local>>> {
+    /// The tools that a run was given for its own duration. A chat's come from its client, whose
+    /// mistakes cost only the tool.
+    pub(super) fn read_run_tools(&self, tools: &Json, is_chat: bool) -> Result<Vec<Rc<Local>>> {
         let (settings, mut read) = (
             Setting::new("tools", Some(tools.clone())).list()?,
             Vec::<Rc<Local>>::new(),
@@ -218,25 +219,32 @@ impl Agent {
             ));
         }
         for setting in &settings {
-            let tool = self.read_tool(setting, &Supplied::default())?;
-            self.check_name(setting, &tool.name)?;
-            if self.hub.claims_name(&tool.name) || read.iter().any(|other| other.name == tool.name)
-            {
-                return Err(setting.mistake(&format!("is a second tool named \"{}\"", tool.name)));
+            match self.read_run_tool(setting, &read) {
+                Ok(tool) => read.push(Rc::new(tool)),
+                Err(mistake) if is_chat => self.setup.warn(&format!(
+                    "a tool of the chat's client is left out: {}",
+                    mistake.message
+                )),
+                Err(mistake) => return Err(mistake),
             }
-            read.push(Rc::new(tool));
         }
         Ok(read)
     }
 
+    fn read_run_tool(&self, setting: &Setting, others: &[Rc<Local>]) -> Result<Local> {
+        let tool = self.read_tool(setting, &Supplied::default())?;
+        self.check_name(setting, &tool.name)?;
+        if self.hub.claims_name(&tool.name) || others.iter().any(|other| other.name == tool.name) {
+            return Err(setting.mistake(&format!("is a second tool named \"{}\"", tool.name)));
+        }
+        Ok(tool)
+    }
+
     /// They are checked anew, since the app or the hub may have gained a tool of the same name.
     pub(super) fn run_tools(&self, context: &Context) -> Result<Vec<Rc<Local>>> {
-        match context
-            .invocation()
-            .tools
-            .filter(|_| self.is_outermost(context))
-        {
-            Some(tools) => self.read_run_tools(&tools),
+        let Invocation { tools, is_chat, .. } = context.invocation();
+        match tools.filter(|_| self.is_outermost(context)) {
+            Some(tools) => self.read_run_tools(&tools, is_chat),
             None => Ok(Vec::new()),
         }
     }

@@ -1,14 +1,16 @@
 //! Answering a request under `/api`.
 //!
 //! [`serve`] does what all routes share: CORS, identifying the caller, their limits, and the log.
-//! An [`ApiRequest`] then answers from the [`hub`], or turns to the user's [`threads`]. Each route
-//! passes the [`Gate`]: here, or in the thread's object, which knows the thread's graph.
+//! An [`ApiRequest`] then answers from the [`hub`], or turns to the user's [`threads`], perhaps by
+//! way of a [`chat`] protocol. Each route passes the [`Gate`]: here, or in the thread's object, which
+//! knows the thread's graph.
 
+pub mod chat;
 mod erase;
 mod hub;
 mod threads;
 
-use worker::{Method, Request, Response};
+use worker::{Method, Request, Response, web_sys};
 
 use super::{
     body::{self, Body},
@@ -22,7 +24,12 @@ use super::{
     rules::Rules,
     service::Service,
 };
-use crate::{error::Result, host::Trace, json::Json, settings::worker::AccessAction};
+use crate::{
+    error::{Code, Error, Result},
+    host::Trace,
+    json::Json,
+    settings::worker::AccessAction,
+};
 
 /// The most threads or tools that a `limit` can ask for.
 const MAX_PAGE: u64 = 1000;
@@ -46,13 +53,23 @@ pub async fn serve(service: &Service, incoming: Incoming<'_>) -> Result<Response
     let trace = Trace::of(&*rules.host, http::header(request, "traceparent"));
     let mut line = LogLine::begin(Subject::Request, &trace, &*rules.host);
     line.method = Some(request.method().to_string());
+    let lookup = routes::find(&request.method(), incoming.path);
+    let chat_route = lookup.chat_route();
+    let shown = |error: &Error| match chat_route {
+        Some(_) => chat::for_end_user(service, error),
+        None => error.clone(),
+    };
     let outcome = match identify(rules, &incoming).await {
-        Ok(caller) => serve_caller(service, incoming, caller, trace, &mut line).await,
-        Err(refusal) => http::challenge(&refusal),
+        Ok(caller) => serve_caller(service, incoming, lookup, caller, trace, &mut line).await,
+        Err(refusal) if refusal.code == Code::Unauthorized => http::challenge(&shown(&refusal)),
+        Err(error) => Err(error),
     };
     let response = outcome.or_else(|error| {
         line.set_error(&error);
-        http::error_response(&error)
+        match chat_route {
+            Some(route) => chat::error_response(route, &shown(&error)),
+            None => http::error_response(&error),
+        }
     })?;
     line.status = Some(LoggedStatus::Http(response.status_code()));
     line.print(&*rules.host);
@@ -77,28 +94,22 @@ async fn identify(rules: &Rules, incoming: &Incoming<'_>) -> Result<Caller> {
 async fn serve_caller(
     service: &Service,
     Incoming {
-        request,
-        path,
-        address,
-        ..
+        request, address, ..
     }: Incoming<'_>,
+    lookup: Lookup<'_>,
     caller: Caller,
     trace: Trace,
     line: &mut LogLine,
 ) -> Result<Response> {
     let (rules, own) = (service.rules()?, caller.identity());
     line.user = Some(own.key.clone());
-    let matched = match routes::find(&request.method(), path) {
+    let matched = match lookup {
         Lookup::Found(matched) => matched,
         Lookup::WrongMethod(allowed) => return http::wrong_method(&allowed.join(", ")),
         Lookup::NotFound => return Err(error!(NotFound, "there is no such route")),
     };
     line.route = Some(matched.pattern);
-    let parameters = matched
-        .parameters
-        .into_iter()
-        .map(http::path_parameter)
-        .collect::<Result<_>>()?;
+    let parameters = matched.decoded_parameters()?;
     http::check_length(&request, rules.body_bytes)?;
     service
         .user(&own.key)
@@ -118,6 +129,7 @@ async fn serve_caller(
         address,
         trace,
         parameters,
+        chat_request: None,
     };
     request
         .answer(matched.route)
@@ -134,6 +146,8 @@ struct ApiRequest<'a> {
     trace: Trace,
     /// What the path has in place of its pattern's braces.
     parameters: Vec<String>,
+    /// Set if a chat route makes this request: the one that the caller sent.
+    chat_request: Option<web_sys::Request>,
 }
 
 impl ApiRequest<'_> {
@@ -148,7 +162,7 @@ impl ApiRequest<'_> {
                 Forbidden,
                 "this route cannot be used for another user"
             )),
-            Route::AgUi => self.pass_ag_ui().await,
+            Route::Chat(route) => self.pass_to_chat(route).await,
             Route::Fork => self.fork().await,
             Route::Hub(route) => {
                 self.answer_from_hub(&app.hub_of(self.gate.owner).await?, route)

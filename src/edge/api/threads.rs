@@ -7,7 +7,7 @@ use worker::Response;
 use super::{ApiRequest, MAX_PAGE};
 use crate::{
     edge::{
-        body::{self, AgUiEnvelope, ForkBody, RunBody, ScheduleBody},
+        body::{self, ForkBody, RunBody, ScheduleBody},
         gate::Deed,
         http::{self, json_response},
         identity::Caller,
@@ -15,10 +15,10 @@ use crate::{
         user::ListedThread,
     },
     error::Result,
-    graph::{DEFAULT_THREADS, Start},
+    graph::{DEFAULT_THREADS, Start, ThreadOrder},
     host::{form, random_id},
     json::Json,
-    settings::worker::AccessAction,
+    settings::{Setting, worker::AccessAction},
 };
 
 /// The most threads that one page of `/interrupts` asks, each with a request.
@@ -49,8 +49,11 @@ impl ApiRequest<'_> {
             .unwrap_or(DEFAULT_THREADS)
             .clamp(1, MAX_PAGE);
         let user = self.service.user(&self.gate.owner.key);
+        let order = self.query("order").map(|order| Json::of(&order));
+        let order =
+            ThreadOrder::read(&Setting::new("order", order)).map_err(body::as_invalid_input)?;
         let page = user
-            .threads(self.query("after").as_deref(), limit as usize)
+            .threads(order, self.query("after").as_deref(), limit as usize)
             .await?;
         let readable = self.gate.filter(&page.threads, reading).await?;
         let threads = readable.into_iter().map(|listed| &listed.json).collect();
@@ -63,7 +66,11 @@ impl ApiRequest<'_> {
     pub(super) async fn list_interrupts(&self) -> Result<Response> {
         let user = self.service.user(&self.gate.owner.key);
         let mut page = user
-            .threads(self.query("after").as_deref(), MAX_PAGE as usize)
+            .threads(
+                ThreadOrder::Id,
+                self.query("after").as_deref(),
+                MAX_PAGE as usize,
+            )
             .await?;
         page.threads.retain(|listed| listed.has_questions);
         if page.threads.len() > MAX_WAITING {
@@ -110,7 +117,7 @@ impl ApiRequest<'_> {
                     start: Start::Resume(_),
                     ..
                 } => None,
-                RunBody { context, .. } => self.context(context).await,
+                RunBody { invocation, .. } => self.context(invocation.context).await,
             },
             Action::Schedule => {
                 self.context(body::parse::<ScheduleBody>(&text)?.context)
@@ -122,13 +129,6 @@ impl ApiRequest<'_> {
         request.send(&self.service.env, &text).await
     }
 
-    pub(super) async fn pass_ag_ui(&mut self) -> Result<Response> {
-        let body: AgUiEnvelope = self.body().await?;
-        let mut request = self.thread_request(Action::AgUi, &body.thread_id)?;
-        request.context = self.context(None).await;
-        request.send(&self.service.env, &body.json.line()).await
-    }
-
     /// What the app's `context` gives, if there is one and it has the last word.
     async fn context(&self, given: Option<Json>) -> Option<Result<Json>> {
         let is_apps_own = matches!(self.gate.caller, Caller::App(_)) && given.is_some();
@@ -138,10 +138,8 @@ impl ApiRequest<'_> {
             .hook("context")
             .filter(|_| !is_apps_own && self.gate.is_own())?;
         let about = object! { "user": self.gate.owner.shown(), "given": given };
-        Some(
-            hook.json(&*self.gate.rules.host, about, self.request.inner())
-                .await,
-        )
+        let request = self.chat_request.as_ref().unwrap_or(self.request.inner());
+        Some(hook.json(&*self.gate.rules.host, about, request).await)
     }
 
     /// The copy lives in another object than the original, so the log passes through here.
@@ -164,6 +162,9 @@ impl ApiRequest<'_> {
     }
 
     pub(super) fn thread_request(&self, action: Action, thread: &str) -> Result<ThreadRequest> {
-        ThreadRequest::new(action, self.gate, thread, &self.request, &self.trace)
+        Ok(ThreadRequest {
+            is_for_chat: self.chat_request.is_some(),
+            ..ThreadRequest::new(action, self.gate, thread, &self.request, &self.trace)?
+        })
     }
 }

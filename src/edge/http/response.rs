@@ -39,7 +39,20 @@ pub fn json_response(reply: &impl Serialize) -> worker::Result<Response> {
 }
 
 pub fn error_response(error: &Error) -> worker::Result<Response> {
-    let mut response = json_response(&ErrorReply { error })?.with_status(status_of(error.code));
+    with_status_of(json_response(&ErrorReply { error })?, error)
+}
+
+/// For a client that shows a failure's body as it is.
+pub fn plain_error_response(error: &Error) -> worker::Result<Response> {
+    let response = Response::ok(&error.message)?;
+    with_status_of(
+        with_content_type(response, "text/plain; charset=utf-8")?,
+        error,
+    )
+}
+
+fn with_status_of(response: Response, error: &Error) -> worker::Result<Response> {
+    let mut response = response.with_status(status_of(error.code));
     if matches!(error.code, Code::RateLimited | Code::Overloaded) {
         response.headers_mut().set(
             "retry-after",
@@ -76,14 +89,11 @@ pub fn preflight(request: &Request, methods: &str) -> Result<Response> {
     Ok(response)
 }
 
-/// Answers 401 to a caller who could not be identified, and passes any other error on.
+/// Answers 401 to a caller who could not be identified.
 ///
 /// [`error_response`] cannot do this. There, `unauthorized` means that an MCP server refused the
 /// Worker, which is a 502 like that server's other failures.
 pub fn challenge(error: &Error) -> Result<Response> {
-    if error.code != Code::Unauthorized {
-        return Err(error.clone());
-    }
     let mut response = error_response(error)?.with_status(401);
     response.headers_mut().set("www-authenticate", "Bearer")?;
     Ok(response)

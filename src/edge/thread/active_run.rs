@@ -10,7 +10,10 @@ use futures::future::join;
 use super::event::{end_event, error_event};
 use crate::{
     error::Result,
-    graph::{Invocation, Run, RunOptions, Start, Threads, Upcoming, event::END},
+    graph::{
+        Invocation, Run, RunOptions, Start, Threads, Upcoming,
+        event::{END, Wanted},
+    },
     host::{Notify, Signal},
     json::Json,
 };
@@ -72,6 +75,7 @@ impl Feed {
 fn run_options(thread: &str) -> RunOptions {
     RunOptions {
         thread: Some(thread.into()),
+        events: Wanted::All,
         gives_changes: true,
         ..RunOptions::default()
     }

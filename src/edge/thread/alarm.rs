@@ -43,7 +43,7 @@ impl ThreadObject {
             active.ping();
             if clock.now() > self.listed_at.get() + RUN_LAPSES_MS / 3 {
                 let graph = self.storage.graph_name(&metadata.thread).await?;
-                self.list_as_running(&metadata.user, &metadata.thread, graph, None)
+                self.list_as_running(&metadata.user, &active.run, graph, None)
                     .await?;
             }
         } else if metadata.wakes_at.is_some_and(|at| at <= clock.now()) {

@@ -15,8 +15,8 @@ use crate::{
     edge::http,
     error::{Error, Result},
     graph::{
-        Replay, Snapshot, StateForm, Threads,
-        event::{END, ERROR, VALUES},
+        Replay, Run, Snapshot, StateForm, Threads,
+        event::{END, ERROR, SNAPSHOT, VALUES, Wanted},
     },
     json::{Json, Object},
 };
@@ -31,6 +31,8 @@ pub struct Follower {
     /// If set, only the run that began after this many records is followed.
     run_from: Option<u64>,
     filter: TypeFilter,
+    /// The live events before its snapshot tell of nothing that the snapshot does not.
+    awaits_snapshot: bool,
     /// Live events that have been taken from the feed and not yet passed on.
     waiting: VecDeque<Event>,
     states: LiveStates,
@@ -48,23 +50,18 @@ struct EndAdditions<'a> {
     temporary: bool,
 }
 
-enum TypeFilter {
-    All,
-    /// These, and the last event of a run, which every client gets.
-    Only(Vec<String>),
-}
+/// The types of event that a follower takes. Each gets the last event of a run.
+struct TypeFilter(Wanted);
 
 impl TypeFilter {
     /// Reads the query's `events`.
-    fn parse(names: &str) -> Self {
-        Self::Only(names.split(',').map(String::from).collect())
+    fn parse(names: Option<&str>) -> Self {
+        let only = |names: &str| Wanted::Only(names.split(',').map(String::from).collect());
+        Self(names.map_or(Wanted::Usual, only))
     }
 
     fn allows(&self, kind: &str) -> bool {
-        match self {
-            Self::All => true,
-            Self::Only(kinds) => ends_run(kind) || kinds.iter().any(|allowed| allowed == kind),
-        }
+        ends_run(kind) || self.0.has(kind)
     }
 }
 
@@ -114,10 +111,8 @@ impl Follower {
             feed,
             seen: seen.unwrap_or(start),
             run_from,
-            filter: options
-                .events
-                .as_deref()
-                .map_or(TypeFilter::All, TypeFilter::parse),
+            filter: TypeFilter::parse(options.events.as_deref()),
+            awaits_snapshot: false,
             waiting: VecDeque::new(),
             states: LiveStates {
                 form,
@@ -139,17 +134,36 @@ impl Follower {
     }
 
     /// Follows the thread from the request's `Last-Event-ID`, or with `run_from` only that one run.
+    /// A follower who takes a `snapshot` gets that in place of the events that it has missed.
     pub async fn catching_up(
         active: Option<Rc<ActiveRun>>,
         threads: &Threads,
         request: &ThreadRequest,
         run_from: Option<u64>,
     ) -> Result<Self> {
-        let follower = Self::new(
+        let mut follower = Self::new(
             &request.options,
             active.as_ref().map(|active| active.feed()),
             run_from,
         )?;
+        if follower.filter.allows(SNAPSHOT) {
+            let is_followed =
+                |run: &&Rc<Run>| run_from.is_none_or(|from| from == run.began_after());
+            match active
+                .as_ref()
+                .map(|active| &active.run)
+                .filter(is_followed)
+            {
+                Some(run) => {
+                    run.give_snapshot();
+                    follower.awaits_snapshot = true;
+                    return Ok(follower);
+                }
+                None if run_from.is_none() => return Ok(follower),
+                // The run's end has its whole state.
+                None => follower.filter = TypeFilter(Wanted::none()),
+            }
+        }
         let seen = follower.seen.records;
         // The log has nothing to add for a follower who has seen all of it, unless the follower
         // waits for the end of an earlier run.
@@ -185,21 +199,13 @@ impl Follower {
         }
     }
 
-    /// Takes these types of event and a run's last, whatever the caller asked for.
-    pub fn only(self, kinds: &[&str]) -> Self {
-        Self {
-            filter: TypeFilter::Only(kinds.iter().copied().map(String::from).collect()),
-            ..self
-        }
-    }
-
     pub fn into_response(self) -> Result<Response> {
         // This gives the client a place to come back to even before the first stored event.
         let opening = format!("id: {}\n\n", self.seen);
         http::event_stream(stream::iter([opening]).chain(self.batches().map(event::frames)))
     }
 
-    pub fn batches(self) -> impl Stream<Item = Vec<NumberedEvent>> {
+    fn batches(self) -> impl Stream<Item = Vec<NumberedEvent>> {
         stream::unfold(self, |mut follower| async move {
             Some((follower.next().await?, follower))
         })
@@ -207,7 +213,7 @@ impl Follower {
 
     /// Waits for the run's last event, and gives the result or the error in it.
     pub async fn outcome(mut self) -> Result<Json> {
-        self.filter = TypeFilter::Only(Vec::new());
+        self.filter = TypeFilter(Wanted::none());
         self.seen = EventId::after(self.run_from.unwrap_or(0));
         while let Some(mut batch) = self.next().await {
             let Some(NumberedEvent { event, .. }) = batch.pop() else {
@@ -283,7 +289,12 @@ impl Follower {
         }
         let mut events = Vec::new();
         while let Some(event) = self.waiting.pop_front() {
-            if event.kind != VALUES {
+            if event.kind == SNAPSHOT {
+                // Each newcomer's goes to all followers.
+                events.extend(mem::take(&mut self.awaits_snapshot).then_some(event));
+            } else if self.awaits_snapshot && event.kind != VALUES && !ends_run(&event.kind) {
+                continue;
+            } else if event.kind != VALUES {
                 events.push(event);
             } else if self.filter.allows(&event.kind) {
                 let is_unseen = event.seq.is_some_and(|seq| seq > self.seen.records);

@@ -56,10 +56,7 @@ pub async fn send(
 ) -> Result<Response> {
     gate.check(Deed::send(graph, &request.subject)).await?;
     if graph.is_none() && !gate.is_own() {
-        return Err(error!(
-            UnknownThread,
-            "there is no thread \"{}\"", request.thread
-        ));
+        return Err(request.unknown_thread());
     }
     let (payload, options) = (body::payload(body)?, &request.options);
     let key = options
@@ -116,8 +113,8 @@ pub async fn schedule(
         gate.check(Deed::schedule(&name)).await?;
         let invocation = Invocation {
             context: request.context.clone().transpose()?.or(body.context),
-            tools: None,
             user: Some(request.owner.id.clone()),
+            ..Invocation::default()
         };
         let threads = object.threads(graph)?;
         let new = NewSchedule::read(&*threads.host, &body.schedule, invocation)?;

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     error::Result,
-    graph::{Status, ThreadInfo, stored_thread},
+    graph::{Run, Status, ThreadInfo, given_title, stored_thread},
 };
 
 /// How long a temporary thread outlives its run, and so how long that run's idempotency key holds.
@@ -39,10 +39,7 @@ impl ThreadObject {
         temporary: bool,
     ) -> Result<()> {
         if self.active_run().is_some() {
-            return Err(error!(
-                ThreadBusy,
-                "the thread \"{}\" is in use by another run", request.thread
-            ));
+            return Err(request.busy());
         }
         let metadata = Metadata {
             user: request.owner.key.clone(),
@@ -55,7 +52,7 @@ impl ThreadObject {
             thread: request.thread.clone(),
             temporary,
             unsettled: true,
-            is_run: Some(matches!(request.action, Action::Run | Action::AgUi)),
+            is_run: Some(matches!(request.action, Action::Run)),
             traceparent: Some(request.traceparent.clone()),
             expires_at: self
                 .storage
@@ -71,15 +68,17 @@ impl ThreadObject {
     pub async fn list_as_running(
         &self,
         user: &str,
-        thread: &str,
+        run: &Run,
         graph: Option<String>,
         max_running: Option<u64>,
     ) -> Result<()> {
         let now = Date::now().as_millis();
         self.listed_at.set(now);
+        let given = given_title(&*self.storage.store(), run.thread_id()).await?;
         let info = ThreadInfo {
-            thread: thread.into(),
+            thread: run.thread_id().into(),
             graph,
+            title: given.or(run.title.clone()),
             status: Status::Running,
             updated_at: Some(now),
             sealed: Some(false),

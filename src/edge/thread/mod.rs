@@ -3,7 +3,7 @@
 //! The front sends it a [`ThreadRequest`], which [`serve()`] answers. Start reading there, and then
 //! follow a run:
 //!
-//! 1. [`start`] opens it, once for each [`idempotency`] key. [`ag_ui`] is another way to ask.
+//! 1. [`start`] opens it, once for each [`idempotency`] key.
 //! 2. [`supervisor`] runs it as an [`active_run::ActiveRun`], and resumes it if the object dies.
 //! 3. [`follow`] gives each client its [`event`]s, from the log and then live.
 //! 4. [`alarm`] keeps it going when no request does, and later deletes the expired thread.
@@ -16,7 +16,6 @@
 //! the [`metadata`] that lets an alarm carry on with no request to go by.
 
 mod active_run;
-mod ag_ui;
 mod alarm;
 mod event;
 mod follow;

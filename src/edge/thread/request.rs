@@ -13,7 +13,7 @@ use crate::{
         http,
         identity::{Caller, Identity},
     },
-    error::Result,
+    error::{Error, Result},
     graph::check_thread_id,
     host::Trace,
     json::Json,
@@ -26,10 +26,10 @@ pub const GRAPH_HEADER: &str = "waypost-graph";
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum Action {
     Run,
-    AgUi,
     Follow,
     Cancel,
     State,
+    SetTitle,
     History,
     Audit,
     Interrupts,
@@ -60,6 +60,9 @@ pub struct ThreadRequest {
     /// The event or the schedule that the path names.
     #[serde(default)]
     pub subject: String,
+    /// A chat route makes it, in the caller's name.
+    #[serde(default)]
+    pub is_for_chat: bool,
     pub traceparent: String,
     pub options: Options,
 }
@@ -75,7 +78,7 @@ pub struct Options {
     pub respond_async: bool,
     /// The types of event to send, with commas between them.
     pub events: Option<String>,
-    /// The graph of an import, or of an AG-UI run whose body names none.
+    /// The graph of an import.
     pub graph: Option<String>,
     /// Export without sealing the thread.
     pub keep: bool,
@@ -139,6 +142,7 @@ impl ThreadRequest {
             context: None,
             thread: thread.into(),
             subject: String::new(),
+            is_for_chat: false,
             traceparent: trace.parent().into(),
             options: Options::read(request)?,
         })
@@ -174,12 +178,23 @@ impl ThreadRequest {
             | Audit
             | Interrupts
             | Schedules
-            | ExportFork { .. }
-            | AgUi => true,
+            | SetTitle
+            | ExportFork { .. } => true,
             Run | Send => self.options.idempotency_key.is_some(),
             Export => self.options.keep,
             Cancel | Schedule | Unschedule | Delete | Import | ImportFork => false,
         }
+    }
+
+    pub fn unknown_thread(&self) -> Error {
+        error!(UnknownThread, "there is no thread \"{}\"", self.thread)
+    }
+
+    pub fn busy(&self) -> Error {
+        error!(
+            ThreadBusy,
+            "the thread \"{}\" is in use by another run", self.thread
+        )
     }
 
     /// Another user's keys are kept apart from the owner's.

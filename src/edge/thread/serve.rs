@@ -5,7 +5,6 @@ use std::rc::Rc;
 use worker::{Request, Response};
 
 use super::{
-    ag_ui,
     follow::Follower,
     history, inbox,
     listing::Expiry,
@@ -18,6 +17,7 @@ use super::{
 use crate::{
     agent::audit,
     edge::{
+        body::{self, TitleBody},
         gate::{Deed, Gate},
         http::{self, EmptyReply},
     },
@@ -76,13 +76,13 @@ async fn answer(
     let (needs, work): (_, Work<Response>) = match request.action {
         // These find out what they need only once they have read the body.
         Action::Run => return start::respond(object, gate, request, body).await,
-        Action::AgUi => return ag_ui::respond(object, gate, request, body).await,
         Action::Import | Action::ImportFork => return import(object, gate, request, body).await,
         Action::Send => return inbox::send(object, gate, request, graph, body).await,
         Action::Schedule => return inbox::schedule(object, gate, request, body).await,
         Action::Schedules => (Read, Box::pin(inbox::schedules(object, request))),
         Action::Unschedule => (Run, Box::pin(inbox::unschedule(object, request))),
         Action::State => (Read, Box::pin(state(object, request))),
+        Action::SetTitle => (Run, Box::pin(set_title(object, request, body))),
         Action::Cancel => (Run, Box::pin(state(object, request))),
         Action::Follow => (Read, Box::pin(follow(object, request))),
         Action::History => (Read, Box::pin(history(object, request))),
@@ -96,13 +96,22 @@ async fn answer(
         Action::Export => (Read, Box::pin(export(object, request))),
         Action::ExportFork { step } => (Read, Box::pin(export_fork(object, request, step))),
     };
-    gate.check(Deed::on_graph(needs, graph)).await?;
+    match needs {
+        Read if request.is_for_chat => check_chat(gate, request, graph).await?,
+        _ => gate.check(Deed::on_graph(needs, graph)).await?,
+    }
     let unfinished = match request.action {
         Action::Cancel if !cancels_present_run(object, request).await? => UnfinishedRun::Continue,
         Action::Cancel | Action::Delete => UnfinishedRun::Stop,
         _ => UnfinishedRun::Continue,
     };
     object.exclusively(unfinished, work).await
+}
+
+/// A chat reads its own thread to know what to run. Whether it may begin one is asked of that run.
+async fn check_chat(gate: &Gate<'_>, request: &ThreadRequest, graph: Option<&str>) -> Result<()> {
+    gate.check_read_or_run(graph.ok_or_else(|| request.unknown_thread())?)
+        .await
 }
 
 /// With an `Idempotency-Key`, a cancel is only for the run that the key asked for.
@@ -116,17 +125,13 @@ async fn cancels_present_run(object: &Rc<ThreadObject>, request: &ThreadRequest)
         .await
 }
 
-fn unknown_thread(request: &ThreadRequest) -> Error {
-    error!(UnknownThread, "there is no thread \"{}\"", request.thread)
-}
-
 /// The Worker's name for the thread's graph. Fails if there is no thread.
 async fn graph_name(object: &ThreadObject, request: &ThreadRequest) -> Result<String> {
     object
         .storage
         .graph_name(&request.thread)
         .await?
-        .ok_or_else(|| unknown_thread(request))
+        .ok_or_else(|| request.unknown_thread())
 }
 
 async fn open_existing(object: &ThreadObject, request: &ThreadRequest) -> Result<Threads> {
@@ -159,6 +164,22 @@ async fn state(object: &ThreadObject, request: &ThreadRequest) -> Result<Respons
     ))?)
 }
 
+async fn set_title(object: &ThreadObject, request: &ThreadRequest, body: &str) -> Result<Response> {
+    let TitleBody { title } = body::parse(body)?;
+    let threads = open_existing(object, request).await?;
+    threads.set_title(&request.thread, &title).await?;
+    match object.active_run() {
+        Some(active) => {
+            let graph = Some(graph_name(object, request).await?);
+            object
+                .list_as_running(&request.owner.key, &active.run, graph, None)
+                .await?
+        }
+        None => object.settle(Expiry::Keep).await?,
+    }
+    Ok(http::json_response(&EmptyReply {})?)
+}
+
 async fn follow(object: &ThreadObject, request: &ThreadRequest) -> Result<Response> {
     let threads = open_existing(object, request).await?;
     Follower::catching_up(object.active_run(), &threads, request, None)
@@ -188,7 +209,7 @@ async fn delete(object: &ThreadObject, request: &ThreadRequest) -> Result<Respon
         .storage
         .metadata()
         .await?
-        .ok_or_else(|| unknown_thread(request))?;
+        .ok_or_else(|| request.unknown_thread())?;
     object.delete().await?;
     object.note_change();
     Ok(http::json_response(&EmptyReply {})?)
@@ -255,7 +276,7 @@ async fn import(
                 Some(Invocation {
                     context,
                     user,
-                    tools: None,
+                    ..Invocation::default()
                 }),
             )
         }

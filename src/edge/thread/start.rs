@@ -31,27 +31,15 @@ use crate::{
     settings::worker::AccessAction,
 };
 
-/// The run that a caller asks for, by whichever protocol.
-pub struct RunRequest<'a> {
+/// The run that a caller asks for.
+struct RunRequest {
     /// Without one, the run uses the thread's own graph, or for a new thread the default.
-    pub graph: Option<String>,
-    pub key: Option<IdempotencyKey>,
-    pub wants_stream: bool,
-    pub if_busy: IfBusy,
-    pub input: RunInput<'a>,
+    graph: Option<String>,
+    key: Option<IdempotencyKey>,
+    if_busy: IfBusy,
+    start: Start,
     /// As the caller gave it. Its `user` is someone else in whose name they answer.
-    pub invocation: Invocation,
-}
-
-pub enum RunInput<'a> {
-    Given(Start),
-    /// Made from the graph, and from the thread's present state if there is a thread.
-    FromState(&'a dyn Fn(&Graph, Option<Json>) -> Result<Start>),
-}
-
-pub struct StartedRun {
-    pub is_agent: bool,
-    pub handle: RunHandle,
+    invocation: Invocation,
 }
 
 /// How the caller learns what becomes of the run.
@@ -83,9 +71,7 @@ pub async fn respond(
         start,
         if_busy,
         graph,
-        context,
-        tools,
-        by,
+        invocation,
         json,
     } = body::parse(body)?;
     let options = &request.options;
@@ -96,16 +82,11 @@ pub async fn respond(
     let run = RunRequest {
         graph,
         key,
-        wants_stream: options.wants_stream,
         if_busy,
-        input: RunInput::Given(start),
-        invocation: Invocation {
-            context,
-            tools,
-            user: by,
-        },
+        start,
+        invocation,
     };
-    let mut handle = start_run(object, gate, request, run).await?.handle;
+    let mut handle = start_run(object, gate, request, run).await?;
     let result = loop {
         match handle {
             RunHandle::Events(follower) if options.wants_stream => return follower.into_response(),
@@ -129,12 +110,12 @@ pub async fn respond(
     })
 }
 
-pub async fn start_run(
+async fn start_run(
     object: &Rc<ThreadObject>,
     gate: &Gate<'_>,
     request: &ThreadRequest,
-    run: RunRequest<'_>,
-) -> Result<StartedRun> {
+    run: RunRequest,
+) -> Result<RunHandle> {
     if object.active_run().is_none() {
         object.refill_subrequests()?;
     }
@@ -199,7 +180,7 @@ struct Starter<'a> {
 }
 
 impl Starter<'_> {
-    async fn find_or_start(self, run: RunRequest<'_>) -> Result<StartedRun> {
+    async fn find_or_start(self, run: RunRequest) -> Result<RunHandle> {
         let thread_exists = self
             .object
             .storage
@@ -207,23 +188,13 @@ impl Starter<'_> {
             .await?
             .is_some();
         let (name, graph) = choose_graph(self.object, self.gate, self.request, run.graph).await?;
-        let (is_agent, threads) = (graph.takes_tools(), self.object.threads(graph)?);
+        let threads = self.object.threads(graph)?;
         if let Some(key) = &run.key
             && let Some(handle) = self.follow_earlier_run(&threads, &name, key).await?
         {
-            return Ok(StartedRun { is_agent, handle });
+            return Ok(handle);
         }
-        let start = match run.input {
-            RunInput::Given(start) => start,
-            RunInput::FromState(make_start) => {
-                let state = if thread_exists {
-                    Some(threads.state(&self.request.thread).await?)
-                } else {
-                    None
-                };
-                make_start(&threads.graph, state)?
-            }
-        };
+        let start = run.start;
         self.authorize(&name, &start).await?;
         if !self.gate.is_own() {
             self.object
@@ -238,13 +209,9 @@ impl Starter<'_> {
             graph: name,
             start,
             key: run.key,
-            wants_stream: run.wants_stream,
             if_busy: run.if_busy,
         };
-        Ok(StartedRun {
-            is_agent,
-            handle: self.launch(threads, new_run).await?,
-        })
+        self.launch(threads, new_run).await
     }
 
     async fn authorize(&self, graph: &str, start: &Start) -> Result<()> {
@@ -281,8 +248,8 @@ impl Starter<'_> {
             },
             _ => Invocation {
                 context: self.request.context.clone().transpose()?.or(given.context),
-                tools: given.tools,
                 user: Some(self.request.owner.id.clone()),
+                ..given
             },
         })
     }
@@ -297,16 +264,7 @@ impl Starter<'_> {
             return Ok(None);
         };
         // This starts nothing, and the interrupts that the first request answered are gone.
-        if self
-            .gate
-            .check(Deed::on_graph(AccessAction::Read, Some(graph)))
-            .await
-            .is_err()
-        {
-            self.gate
-                .check(Deed::on_graph(AccessAction::Run, Some(graph)))
-                .await?;
-        }
+        self.gate.check_read_or_run(graph).await?;
         if let Some(ticket) = earlier.ticket {
             let threads = threads.clone();
             return Ok(Some(RunHandle::Queued(QueuedRun { threads, ticket })));
@@ -358,10 +316,7 @@ impl Starter<'_> {
         };
         let opened = match object.active_run() {
             // It may not have stored its lease yet.
-            Some(_) => Err(error!(
-                ThreadBusy,
-                "the thread \"{}\" is in use by another run", request.thread
-            )),
+            Some(_) => Err(request.busy()),
             None => {
                 ActiveRun::open(
                     &threads,
@@ -389,7 +344,7 @@ impl Starter<'_> {
         if let Some(key) = run.key {
             store.add_to_next_commit(key, &active.run);
         }
-        let handle = if run.wants_stream {
+        let handle = if request.options.wants_stream {
             let follower =
                 Follower::of_new_run(&active, request)?.ending_with(None, run.is_temporary);
             RunHandle::Events(Box::new(follower))
@@ -401,7 +356,7 @@ impl Starter<'_> {
             .await?;
         let graph = Some(run.graph);
         if let Err(refusal) = object
-            .list_as_running(&request.owner.key, &request.thread, graph, max_running)
+            .list_as_running(&request.owner.key, &active.run, graph, max_running)
             .await
         {
             object.settle(Expiry::Keep).await?;
@@ -420,7 +375,6 @@ struct NewRun {
     start: Start,
     invocation: Invocation,
     key: Option<IdempotencyKey>,
-    wants_stream: bool,
     if_busy: IfBusy,
     is_temporary: bool,
 }

@@ -159,7 +159,7 @@ impl ThreadObject {
         };
         let mut line = run_log_line(&*threads.host, &metadata.user, metadata.traceparent.clone());
         line.recoveries = Some(earlier + 1);
-        self.list_as_running(&metadata.user, &metadata.thread, Some(graph), None)
+        self.list_as_running(&metadata.user, &active.run, Some(graph), None)
             .await?;
         self.refill_subrequests()?;
         self.launch(&active, &threads, line);

@@ -54,7 +54,7 @@ impl ThreadObject {
         })
         .await?;
         let max_running = Some(self.service.rules()?.runs_at_once);
-        self.list_as_running(&metadata.user, &metadata.thread, Some(graph), max_running)
+        self.list_as_running(&metadata.user, &active.run, Some(graph), max_running)
             .await?;
         let line = run_log_line(&*threads.host, &metadata.user, traceparent);
         self.launch(&active, &threads, line);

@@ -7,7 +7,7 @@ use super::message::{LISTED, UserRequest, listed_key};
 use crate::{
     edge::durable_object::Address,
     error::{Error, Result},
-    graph::{Status, ThreadInfo},
+    graph::{Status, ThreadInfo, ThreadOrder, most_recent},
     host::{Change, Store, Work, form},
     json::{Json, encode_to_string},
 };
@@ -32,6 +32,7 @@ struct ListEntry<'a> {
 pub struct ListedThread {
     pub thread: String,
     pub graph: Option<String>,
+    updated_at: Option<u64>,
     pub has_questions: bool,
     pub json: Json,
 }
@@ -99,29 +100,44 @@ impl User {
         self.send(UserRequest::Erase).await
     }
 
-    /// The user's threads, in order of id.
-    pub async fn threads(&self, after: Option<&str>, limit: usize) -> Result<ThreadPage> {
-        let mut entries = self
-            .list(LISTED, after.map(listed_key).as_deref(), Some(limit + 1))
+    pub async fn threads(
+        &self,
+        order: ThreadOrder,
+        after: Option<&str>,
+        limit: usize,
+    ) -> Result<ThreadPage> {
+        let mut threads = match order {
+            ThreadOrder::Id => self.listed(after, Some(limit + 1)).await?,
+            ThreadOrder::Recent => most_recent(self.listed(None, None).await?, after, |listed| {
+                (&listed.thread, listed.updated_at)
+            })?,
+        };
+        let has_more = threads.len() > limit;
+        threads.truncate(limit);
+        let next = threads
+            .last()
+            .filter(|_| has_more)
+            .map(|last| last.thread.clone());
+        Ok(ThreadPage { threads, next })
+    }
+
+    /// In order of id.
+    async fn listed(&self, after: Option<&str>, limit: Option<usize>) -> Result<Vec<ListedThread>> {
+        let entries = self
+            .list(LISTED, after.map(listed_key).as_deref(), limit)
             .await?;
-        let has_more = entries.len() > limit;
-        entries.truncate(limit);
         let read = |(key, entry): (String, String)| {
             let json = Json::trusted(entry);
             let fields = json.fields();
             ListedThread {
                 thread: form::unescape(&key[LISTED.len()..]),
                 graph: fields.string("graph"),
+                updated_at: fields.count("updatedAt"),
                 has_questions: fields.is("status", "interrupted") && !fields.has("waiting"),
                 json,
             }
         };
-        let threads: Vec<_> = entries.into_iter().map(read).collect();
-        let next = threads
-            .last()
-            .filter(|_| has_more)
-            .map(|last| last.thread.clone());
-        Ok(ThreadPage { threads, next })
+        Ok(entries.into_iter().map(read).collect())
     }
 
     fn send<T: DeserializeOwned + 'static>(&self, request: UserRequest) -> Work<'static, T> {

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     error::{Code, Error, Result},
-    graph::{Run, RunOptions, Status, Threads, log::Log},
+    graph::{Run, RunOptions, Status, Threads, event::Wanted, log::Log},
     host::Signal,
     json::Json,
 };
@@ -47,7 +47,7 @@ impl Attendant {
     pub(super) fn run_options(&self, id: &str) -> RunOptions {
         RunOptions {
             thread: Some(id.into()),
-            events: Some(Vec::new()),
+            events: Wanted::none(),
             abort: self.abort.clone(),
             is_unattended: true,
             ..RunOptions::default()

@@ -38,7 +38,11 @@ pub struct Upcoming {
 
 /// What the parcel of a queued or a scheduled input holds.
 pub(super) fn packed_input(input: &Json, invocation: &Invocation) -> Json {
-    object! { "input": input, "context": invocation.context, "tools": invocation.tools }.end()
+    let packed = object! {
+        "input": input, "context": invocation.context, "tools": invocation.tools,
+        "chat": invocation.is_chat.then_some(true), "rewind": invocation.rewind,
+    };
+    packed.end()
 }
 
 impl Threads {
@@ -114,8 +118,8 @@ impl Upcoming {
     pub async fn open(self, options: RunOptions) -> Result<Rc<Run>> {
         let (address, user) = (self.mailbox.address.clone(), self.user().cloned());
         let (parcel, next, discard_pending) = match &self.job {
-            Job::Resume => return self.resume(Purpose::Steps, options),
-            Job::AskAboutDoubts => return self.resume(Purpose::AskAboutDoubts, options),
+            Job::Resume => return self.resume(Purpose::Steps, options).await,
+            Job::AskAboutDoubts => return self.resume(Purpose::AskAboutDoubts, options).await,
             Job::Input(input) => {
                 let discards = input.discard_pending || self.mailbox.inbox().is_replacing();
                 (&input.parcel, None, discards)
@@ -140,12 +144,17 @@ impl Upcoming {
             context: packed.get("context"),
             tools: packed.get("tools"),
             user,
+            is_chat: packed.flag("chat"),
+            rewind: packed.get("rewind"),
         };
         let options = RunOptions {
             invocation,
             ..options
         };
-        match self.begin(start, Purpose::Steps, Some(taking.clone()), options) {
+        match self
+            .begin(start, Purpose::Steps, Some(taking.clone()), options)
+            .await
+        {
             Err(mut refusal) if is_about_input(&refusal) => {
                 let drop_it = |draft: &mut Draft| Ok(draft.inbox.take(&taking));
                 address.update(None, &drop_it).await?;
@@ -161,11 +170,12 @@ impl Upcoming {
         Ok(packed.ok_or_else(|| self.log.busy())?.fields())
     }
 
-    fn resume(self, purpose: Purpose, options: RunOptions) -> Result<Rc<Run>> {
+    async fn resume(self, purpose: Purpose, options: RunOptions) -> Result<Rc<Run>> {
         self.begin(Start::Resume(Fields::default()), purpose, None, options)
+            .await
     }
 
-    fn begin(
+    async fn begin(
         self,
         start: Start,
         purpose: Purpose,
@@ -179,13 +189,17 @@ impl Upcoming {
             purpose,
             taking,
         };
-        Run::begin(&self.threads.graph, beginning, &start, options)
+        Run::begin(&self.threads.graph, beginning, &start, options).await
     }
 }
 
 /// Any other refusal is about the thread or the code, and may pass.
 fn is_about_input(refusal: &Error) -> bool {
-    !matches!(refusal.code, Code::ThreadMismatch | Code::ThreadInterrupted)
+    use Code::*;
+    !matches!(
+        refusal.code,
+        ThreadMismatch | ThreadInterrupted | ThreadDamaged | ThreadTooNew | StoreFailed
+    )
 }
 
 /// Whether [`Upcoming::open`] failed over an input, which is then out of the way.

@@ -1,5 +1,6 @@
 // What the app gave `createWorker`, as the core calls it: see `src/edge/code.rs`.
 
+import type { CoreService } from "#glue";
 import { record } from "../check/kinds.ts";
 import { mistake, wrongType } from "../check/mistake.ts";
 import { optionsReader } from "../check/options.ts";
@@ -14,6 +15,7 @@ import { CONNECT_OPTIONS, type ConnectOptions, liveOptions } from "../live.ts";
 import type { Runtime } from "../platform/runtime.ts";
 import { Spans } from "../platform/spans.ts";
 import { workerRuntime } from "../platform/workerd.ts";
+import { endUserMessage, serveChat } from "./chat.ts";
 import { verifyJwt } from "./jwt.ts";
 import { type AccessRequest, SETTLED_BY_WORKER, type User, type WorkerOptions } from "./options.ts";
 
@@ -63,6 +65,8 @@ export class AppCode<Env extends object> {
   readonly #options: WorkerOptions<Env>;
   readonly #env: Env;
   readonly #instance: Instance;
+  /** The Rust that this serves. */
+  readonly core: CoreService;
   #shared: Shared | undefined;
 
   constructor(options: WorkerOptions<Env>, env: Env, instance: Instance) {
@@ -71,6 +75,7 @@ export class AppCode<Env extends object> {
     this.#options = options;
     this.#env = env;
     this.#instance = instance;
+    this.core = new instance.classes.CoreService(this, env);
   }
 
   config(): string | undefined {
@@ -91,6 +96,14 @@ export class AppCode<Env extends object> {
         this.#shared = { entry: ENTRY_NAME, core, instance: this.#instance, runtime: this.runtime, spans };
       },
     };
+  }
+
+  chat(about: string, body: string, request: Request): Promise<Response> {
+    return serveChat(this, parse(about), body, request);
+  }
+
+  endUserMessage(error: string): string {
+    return endUserMessage(parse(error));
   }
 
   /** `undefined` if the app has no such function. */

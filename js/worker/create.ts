@@ -5,6 +5,7 @@ import { mistake, reading, wrongType } from "../check/mistake.ts";
 import { checkPlain } from "../check/plain.ts";
 import { stringify } from "../json.ts";
 import { type RemoteAgent, remoteAgent } from "../remote/index.ts";
+import { OWN_ADDRESS } from "./chat.ts";
 import { type ObjectClass, threadClass, userClass } from "./objects.ts";
 import { type AnyEnv, checkWorkerOptions, type NamedUser, type WorkerOptions } from "./options.ts";
 import { Service } from "./service.ts";
@@ -28,9 +29,6 @@ export interface WaypostWorker<Env = AnyEnv> {
   /** Bind it as `USERS`. */
   WaypostUser: ObjectClass;
 }
-
-/** No request goes there. */
-const OWN_ADDRESS = "https://worker.invalid";
 
 /** A user who is given and is not there must not be taken for the operator. */
 function actingFor(options: object): string {

@@ -38,8 +38,7 @@ export class Service<Env extends object> {
     await loadCore();
     const instance = currentCore();
     if (this.#started?.instance !== instance) {
-      const code = new AppCode(this.#options, env, instance);
-      this.#started = { instance, core: new instance.classes.CoreService(code, env) };
+      this.#started = { instance, core: new AppCode(this.#options, env, instance).core };
     }
     return this.#started;
   }

@@ -41,7 +41,7 @@ function copyOfCheckout() {
   }
   const manifest = read("package.json");
   const forTests =
-    /^(@(ag-ui|ai-sdk|anthropic-ai|arethetypeswrong|biomejs|copilotkit|google|modelcontextprotocol|readme)\/.*|@langchain\/openai|binaryen|bun|deno|mcp-proxy|miniflare|openai|playwright-core|vite|webpack|wrangler)$/;
+    /^(@(ag-ui|ai-sdk|anthropic-ai|arethetypeswrong|biomejs|copilotkit|google|modelcontextprotocol|readme)\/.*|@langchain\/openai|binaryen|bun|deno|mcp-proxy|miniflare|next|openai|playwright-core|vite|webpack|wrangler)$/;
   const kept = Object.entries(manifest.devDependencies).filter(([name]) => !forTests.test(name));
   writeFileSync(join(root, "package.json"), JSON.stringify({ ...manifest, devDependencies: Object.fromEntries(kept) }));
   // It takes the place of package-lock.json, a change to which would have the Worker compiled again.

@@ -13,6 +13,7 @@ import { ANN, appFor, calling, MIA } from "./app-support.mjs";
 const { paths } = JSON.parse(readFileSync(file("www/openapi.json")));
 const BODIES = {
   run: { input: calling("s__read") },
+  chat: { id: "t", messages: [{ id: "1", role: "user", parts: [{ type: "text", text: calling("s__read") }] }] },
   agUi: { threadId: "t", runId: "1", messages: [{ id: "1", role: "user", content: calling("s__read") }] },
 };
 

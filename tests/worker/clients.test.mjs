@@ -195,6 +195,8 @@ test("the OpenAPI document has the Worker's routes, and their replies fit it", a
     listSchedules: () => [{ thread: "yearly" }],
     unschedule: () => [{ thread: "yearly", schedule: replies.schedule.id }],
     importThread: () => [{ thread: "copy" }, replies.exportThread],
+    setTitle: () => [{}, { title: "Greetings" }],
+    chat: () => [{}, { id: "chat", messages: [{ id: "1", role: "user", parts: [{ type: "text", text: "Hi." }] }] }],
     agUi: () => [{}, { threadId: "other", runId: "1", messages: [{ id: "1", role: "user", content: "Hi." }] }],
   };
   const place = ({ operationId }) => ({ run: -1, schedule: -1, deleteThread: 1, eraseUser: 2 })[operationId] ?? 0;
@@ -205,6 +207,7 @@ test("the OpenAPI document has the Worker's routes, and their replies fit it", a
     for (const response of [await api(route, body, { authorization: "" }), await api(route, body)]) {
       const type = response.headers.get("content-type");
       replies[operationId] = type === "application/json" ? await response.json() : await response.text();
+      if (response.status === 204 && responses[204]) continue;
       const { schema } =
         (response.status === 401 ? responses.default : responses[response.status])?.content[type] ??
         assert.fail(`${route}: ${JSON.stringify(replies[operationId])}`);

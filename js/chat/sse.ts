@@ -3,7 +3,7 @@
 import { stringify } from "../json.ts";
 
 /** A comment keeps proxies from closing a quiet stream. And some servers notice only by a write that a client has gone. */
-const PING_MS = 2000;
+const PING_MS = 500;
 
 export interface Framing {
   headers?: Record<string, string>;

@@ -2,7 +2,7 @@ import { EventSourceParserStream } from "eventsource-parser/stream";
 import { type ErrorData, WaypostError } from "../error.ts";
 import { restoring, type Told } from "../graph/restore.ts";
 import { parse } from "../json.ts";
-import { abortedBefore } from "../signal.ts";
+import { abortedBefore, onAbort } from "../signal.ts";
 import { type Call, type RemoteOptions, send } from "./api.ts";
 import { isNoAnswer } from "./no-answer.ts";
 
@@ -21,7 +21,7 @@ function isTransient(error: unknown): boolean {
  * A response's server-sent events. A broken connection or a long silence ends them without an error, so
  * `ending.isWhole` is set only if the Worker closed the stream itself.
  */
-async function* messagesOf(response: Response, ending: { isWhole: boolean }) {
+async function* messagesOf(response: Response, ending: { isWhole: boolean }, signal: AbortSignal | undefined) {
   const silence = new AbortController();
   let timer: ReturnType<typeof setTimeout> | undefined;
   const watch = () => {
@@ -30,18 +30,22 @@ async function* messagesOf(response: Response, ending: { isWhole: boolean }) {
   };
   const text = response.body?.pipeThrough(new TextDecoderStream(), { signal: silence.signal });
   const reader = text?.pipeThrough(new EventSourceParserStream({ onComment: watch })).getReader();
+  const cancel = () => reader?.cancel().catch(() => {});
+  // A Worker's own `fetch` of itself does not end a body when its request is aborted.
+  const stopListening = signal && onAbort(signal, cancel);
   try {
-    while (reader) {
+    while (reader && !signal?.aborted) {
       watch();
       const read = await reader.read().catch(() => undefined);
       clearTimeout(timer);
-      ending.isWhole = Boolean(read?.done);
+      ending.isWhole = Boolean(read?.done) && !signal?.aborted;
       if (!read || read.done) return;
       yield read.value;
     }
   } finally {
     clearTimeout(timer);
-    reader?.cancel().catch(() => {});
+    stopListening?.();
+    cancel();
   }
 }
 
@@ -63,7 +67,7 @@ export async function* eventsOf<Event extends { type: string }>(
       const response = await send(options, route, { ...call, headers, query: { ...call.query, changes: true } });
       const [ending, restore] = [{ isWhole: false }, restoring()];
       let hasEnded = false;
-      for await (const { id, data } of messagesOf(response, ending)) {
+      for await (const { id, data } of messagesOf(response, ending, call.signal)) {
         const event = parse<Event & Told>(data);
         restore(event);
         [lastId, hasEnded, pause] = [id ?? lastId, event.type === "end" || event.type === "error", 50];

@@ -115,7 +115,7 @@ for (const [where, start] of Object.entries(AG_UI_HOSTS)) {
     const { outcome } = await client.say("Pick one.", given);
     const [call] = client.messages.at(-1).toolCalls;
     assert.deepEqual(outcome, { type: "success", pendingToolCallIds: [call.id] });
-    assert.deepEqual(toolsIn(requests[0]).sort(), ["pick_colour", "s__read", "s__write"]);
+    assert.deepEqual(toolsIn(requests[0]).sort(), ["pick_colour", "read_result", "s__read", "s__write"]);
     assert.equal(requests[0].text.split("FROM THE PAGE").length, 2);
     assert.match(requests[0].messages[0].text, /\/cart.*"items":3/);
     assert.doesNotMatch(`${requests[0].system} ${/FORGED/.test(requests[0].text)}`, /cart|true/);
@@ -132,14 +132,14 @@ for (const [where, start] of Object.entries(AG_UI_HOSTS)) {
   });
 
   test(`${where}: regenerate and edit go back, and the model is told of the writes`, async (t) => {
-    const script = (request) => (/not undone/.test(lastText(request)) ? "It is done already." : obey(request));
+    const script = (request) => (/not undone/.test(request.text) ? "It is done already." : obey(request));
     const { client, host, server, requests } = await clientFor(t, { script });
     await client.say("read");
     await client.answer((await client.say("write")).outcome.interrupts[0], { approved: true });
     client.setMessages(client.messages.slice(0, 5));
     await client.go();
     assert.deepEqual(client.lines.slice(4), ["user: write", "assistant: It is done already."]);
-    assert.match(lastText(requests.at(-1)), /s__write with {"n":0} took effect/);
+    assert.match(requests.at(-1).messages.at(-2).text, /s__write with {"n":0} took effect/);
 
     client.setMessages(client.messages.slice(0, 4));
     await client.say("Under a new id.");

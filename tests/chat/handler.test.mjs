@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { createAgent } from "waypost";
+import { createAgent, memoryStore } from "waypost";
 import { chatTransport, createAgUiHandler, createChatHandler } from "waypost/chat";
 import { on } from "../support/agent.mjs";
 import { connected, failure, seeded, until } from "../support/common.mjs";
@@ -15,7 +15,7 @@ const post = (body, headers) =>
 const answerOf = async (response) => [(await response).status, await (await response).text()];
 
 async function agentFor(t, options) {
-  const hub = await connected(t, { mcpServers: {}, threadsPerUser: true });
+  const hub = await connected(t, { mcpServers: {}, threadsPerUser: true }, { store: memoryStore() });
   return { hub, agent: createAgent({ hub, model: () => "Hello.", ...options }) };
 }
 

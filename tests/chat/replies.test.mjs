@@ -137,9 +137,11 @@ test("a question inside an approved call is shown and answered, and the approval
   await chat.say("Ship it.");
   await chat.approve(true);
   assert.deepEqual([chat.interrupts[0].kind, chat.interrupts[0].value, chat.finished], ["input", "Where to?", 2]);
-  await assertReloads(chat, agent);
+  assert.equal(partsOf(chat, "tool-ship")[0].preliminary, true);
+  assert.deepEqual((await stored(agent)).at(-1).metadata.interrupts, chat.interrupts);
   await chat.sendMessage(undefined, answering(chat.interrupts[0], "Oslo"));
   assert.deepEqual([partsOf(chat, "tool-ship")[0].output, chat.interrupts], ["to Oslo", []]);
+  await assertReloads(chat, agent);
 });
 
 test("custom data streams in both protocols, and what a tool throws stays with the app", async (t) => {
@@ -179,19 +181,22 @@ test("a graph without messages takes an AG-UI client's state, and gives its own"
 
 test("text that a node tries again, or stores in other words, is shown once", async (t) => {
   const hub = await connected(t, { mcpServers: {} });
-  const model = fakeModel(["First try.", "A draft."]);
+  async function* breaking() {
+    yield "First try";
+    throw new Error("the connection broke");
+  }
+  const model = fakeModel([breaking(), "A draft."]);
   const write = async (_, ctx) => {
-    const { text } = await ctx.model("Write.");
-    if (text === "First try.") throw new Error("again");
+    const { text } = await ctx.model({ model, prompt: "Write." });
     return { messages: { role: "assistant", content: text.toUpperCase() } };
   };
   const graph = new StateGraph({ messages: "messages" })
-    .addNode("write", write, { retry: { attempts: 2, initialMs: 1 } })
+    .addNode("write", write, { retry: { attempts: 2, delayMs: 1 } })
     .addEdge(START, "write")
-    .compile({ hub, model });
+    .compile({ hub });
   const chat = chatWith(graph);
   await chat.say("Go.");
-  assert.deepEqual(chat.lines, ["Go.", "A DRAFT."]);
+  assert.deepEqual([chat.error, chat.lines], [undefined, ["Go.", "A DRAFT."]]);
 });
 
 test("agents that speak at once, in any order, are shown whole in both protocols", async (t) => {

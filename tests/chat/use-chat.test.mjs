@@ -12,9 +12,6 @@ import { CHAT_HOSTS, stalled } from "./hosts.mjs";
 
 const PNG = "iVBORw0KGgoAAAA=";
 const lastText = ({ messages }) => messages.at(-1).text;
-/** A model gets the user's messages that follow each other as one. */
-const obeyLast = (request) =>
-  obey({ messages: request.messages.map((each) => ({ ...each, text: each.text?.replace(/^\[.*\]/s, "") })) });
 
 for (const [where, start] of Object.entries(CHAT_HOSTS)) {
   async function chatFor(t, options = {}) {
@@ -119,7 +116,7 @@ for (const [where, start] of Object.entries(CHAT_HOSTS)) {
   });
 
   test(`${where}: regenerate and edit go back in the thread, and the model is told of the writes`, async (t) => {
-    const script = (request) => (/not undone/.test(lastText(request)) ? "It is done already." : obeyLast(request));
+    const script = (request) => (/not undone/.test(request.text) ? "It is done already." : obey(request));
     const { chat, agent, server, requests } = await chatFor(t, { script });
     await chat.say("read");
     await chat.say("write");
@@ -128,12 +125,12 @@ for (const [where, start] of Object.entries(CHAT_HOSTS)) {
     await chat.regenerate();
     assert.deepEqual(chat.lines.slice(2), ["write", "It is done already."]);
     assert.notEqual(chat.lastMessage.id, dropped);
-    assert.match(lastText(requests.at(-1)), /s__write with {"n":0} took effect/);
+    assert.match(requests.at(-1).messages.at(-2).text, /s__write with {"n":0} took effect/);
     await assertReloads(chat, agent);
 
     await chat.sendMessage({ text: "Something else.", messageId: chat.messages[0].id });
     assert.deepEqual(chat.lines, ["Something else.", "It is done already."]);
-    assert.equal(requests.at(-1).messages.length <= 2, true);
+    assert.equal(requests.at(-1).messages.length, 2);
     assert.doesNotMatch(requests.at(-1).text, /s__read with/);
     await assertReloads(chat, agent);
     const calls = (await agent.audit(on)).filter(({ type }) => type === "call");
@@ -173,7 +170,7 @@ for (const [where, start] of Object.entries(CHAT_HOSTS)) {
 
   test(`${where}: a write that Stop cuts short is not sent again without a person's word`, async (t) => {
     const { held, on: hold } = gate();
-    const { chat, agent, requests } = await chatFor(t, { server: { on: hold }, script: obeyLast });
+    const { chat, agent, requests } = await chatFor(t, { server: { on: hold } });
     await chat.say("write");
     chat.sendMessage(undefined, answering(chat.interrupts[0], { approved: true, remember: "thread" }));
     await until(() => held.length === 1);

@@ -142,10 +142,13 @@ export class UiMessageWriter implements ReplyWriter {
   /** A client would send again and again the answer in a part that stays as it is. */
   #moveOn({ toolCallId, approval }: ClientPart, openCalls: Call[]): void {
     const call = openCalls.find(({ id }) => id === toolCallId);
-    if (call && this.#inLastStep.has(call.id)) this.#sendInput(call);
-    if (!isStandIn(toolCallId)) return;
-    const type = approval?.approved === false ? "tool-output-denied" : "tool-output-available";
-    this.#send({ type, toolCallId, output: null, providerExecuted: true });
+    if (!call && !isStandIn(toolCallId)) return;
+    const isRefused = approval?.approved === false;
+    // Of the states that may follow an approval, only a preliminary output says that the call has yet to end.
+    const preliminary = call && true;
+    this.#settleApproval(toolCallId, !isRefused);
+    const type = isRefused ? "tool-output-denied" : "tool-output-available";
+    this.#send({ type, toolCallId, output: null, providerExecuted: true, preliminary });
   }
 
   #sendQuestion({ id, kind, tool, arguments: input }: CallQuestion, toolCallId: string): void {

@@ -83,6 +83,13 @@ export const ROWS = [
   },
   { id: "turn", title: "Agent turn", measure: onClients({ job: "turn" }), against: [langGraph, floor] },
   {
+    id: "chat",
+    title: "The same, for `useChat`",
+    measure: ({ clients: { vercel, waypost } }, rounds) =>
+      warm({ ...(vercel && { vercel }), waypost }, rounds, { job: "chatTurn" }),
+    against: [["Vercel", () => "vercel"]],
+  },
+  {
     id: "step",
     title: "One graph step",
     ...MICROSECONDS_A_STEP,

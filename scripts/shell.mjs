@@ -15,6 +15,7 @@ export const QUIET = {
   WRANGLER_HIDE_BANNER: "true",
   CLOUDFLARE_CF_FETCH_ENABLED: "false",
   npm_config_update_notifier: "false",
+  NEXT_TELEMETRY_DISABLED: "1",
   DENO_NO_UPDATE_CHECK: "1",
   DO_NOT_TRACK: "1",
   PIP_DISABLE_PIP_VERSION_CHECK: "1",

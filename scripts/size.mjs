@@ -2,7 +2,7 @@
 
 import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
-import { transform } from "esbuild";
+import { build, transform } from "esbuild";
 import { FULL, HUB } from "./entries.mjs";
 import { announce, at, Failure } from "./shell.mjs";
 
@@ -27,12 +27,29 @@ async function measuredKb({ name, prefix, wasm }) {
   return total;
 }
 
+/** What pages import of the entries that have no wasm. */
+const IMPORTS = [
+  { name: "waypost/remote", remote: "*" },
+  { name: "waypost/chat", chat: "*" },
+  { name: "remoteAgent, toUiMessages, answering", remote: "{ remoteAgent }", chat: "{ toUiMessages, answering }" },
+  { name: "…and chatTransport", remote: "{ remoteAgent }", chat: "{ toUiMessages, answering, chatTransport }" },
+];
+
+async function importedKb({ name, ...entries }) {
+  const lines = Object.entries(entries).map(([entry, names]) => `export ${names} from "waypost/${entry}";`);
+  const stdin = { contents: lines.join("\n"), resolveDir: at("") };
+  const { outputFiles } = await build({ stdin, bundle: true, minify: true, format: "esm", write: false });
+  const size = gzippedKb(outputFiles[0].contents);
+  announce(`Download of ${name}, gzip: ${size.toFixed(1)} KB`);
+  return size;
+}
+
 export async function checkSizes() {
   const changes = [];
-  for (const entry of [FULL, HUB]) {
-    const [measured, documented] = [await measuredKb(entry), documentedKb(entry)];
+  for (const entry of [FULL, HUB, ...IMPORTS]) {
+    const [measured, documented] = [await (entry.wasm ? measuredKb : importedKb)(entry), documentedKb(entry)];
     if (Math.abs(measured - documented) <= documented * TOLERANCE) continue;
-    changes.push(`${entry.name} is ${measured.toFixed(0)} KB, but ${PAGE} says ${documented}.`);
+    changes.push(`${entry.name} is ${measured.toPrecision(3)} KB, but ${PAGE} says ${documented}.`);
   }
   if (changes.length === 0) return;
   throw new Failure(`${changes.join("\n")}\nIf that is meant, change the figure, and say why in the commit.`);

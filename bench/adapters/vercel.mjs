@@ -1,5 +1,5 @@
 import { createMCPClient } from "@ai-sdk/mcp";
-import { textLoop } from "./stream-text.mjs";
+import { chatRoute, textLoop } from "./stream-text.mjs";
 
 export async function open({ servers, baseUrl }) {
   const tools = {};
@@ -14,6 +14,7 @@ export async function open({ servers, baseUrl }) {
     names: Object.keys(tools),
     call: (name, args) => tools[name].execute(args, { toolCallId: "c", messages: [] }),
     run: textLoop(baseUrl, tools),
+    chat: chatRoute(baseUrl, tools),
     close: () => Promise.all(clients.map((client) => client.close())),
   };
 }

@@ -43,4 +43,17 @@ export const clientWork = {
       check("tokens", tokens, 400 * request.times);
       check("calls", network.calls, 10 * request.times);
     }),
+
+  chatTurn: (adapter, request) =>
+    withFake(adapter, request, async (client, network) => {
+      const messages = [{ id: "1", role: "user", parts: [{ type: "text", text: "go" }] }];
+      for (let done = 0; done < request.times; done++) {
+        const body = JSON.stringify({ id: crypto.randomUUID(), messages, trigger: "submit-message" });
+        const response = await client.chat(new Request("http://127.0.0.1/chat", { method: "POST", body }));
+        const events = await response.text();
+        check("tokens", events.split('"text-delta"').length - 1, 400);
+        check("results", events.split('"tool-output-available"').length - 1, 10);
+      }
+      check("calls", network.calls, 10 * request.times);
+    }),
 };

@@ -13,6 +13,7 @@ const INSTALLED = [
   "@types/pg",
   "zod",
   "ai",
+  "@ai-sdk/react",
   "hono",
   "@langchain/core",
   "@langchain/langgraph",

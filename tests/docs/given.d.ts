@@ -15,4 +15,5 @@ declare const bedrock: (model: string) => Exclude<import("ai").LanguageModel, st
 declare const chatModel: import("@langchain/openai").ChatOpenAI;
 declare const test: typeof import("node:test").test;
 declare function myEmptyStore(): import("waypost").Store;
+declare function userOf(request: Request): Promise<string | undefined>;
 declare const worker: import("waypost/worker").WaypostWorker<object>;

@@ -30,7 +30,15 @@ test("the tarball has each wasm once, and no declarations of its insides", async
 });
 
 test("the declarations are whole, and need neither Node's types nor an optional peer", async () => {
-  const entries = ["waypost", "waypost/hub", "waypost/remote", "waypost/testing", "waypost/worker", "waypost/node"];
+  const entries = [
+    "waypost",
+    "waypost/hub",
+    "waypost/remote",
+    "waypost/chat",
+    "waypost/testing",
+    "waypost/worker",
+    "waypost/node",
+  ];
   const source = entries.map((entry, index) => `export * as entry${index} from "${entry}";`).join("\n");
   const root = await project({ "imports.mts": source, "requires.cts": source });
   await passes(root, "tsc", "--noEmit", "--strict", "--module", "nodenext", "imports.mts", "requires.cts");

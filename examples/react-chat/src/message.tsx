@@ -1,4 +1,5 @@
-import { getToolName, isToolUIPart, type UIMessage } from "ai";
+import type { UIMessage } from "@ai-sdk/react";
+import { getToolName, isToolUIPart } from "ai";
 import type { ChatData, ChatMetadata } from "waypost/chat";
 
 type PageTools = { set_theme: { input: { theme: "light" | "dark" }; output: string } };

@@ -25,6 +25,7 @@ export interface ChatHandlerOptions {
   onError?: (error: WaypostError) => unknown;
 }
 
+/** Made by {@link createChatHandler} or {@link createAgUiHandler}. */
 export interface ChatHandler {
   /** It is bound, so it can be passed on. */
   fetch(request: Request): Promise<Response>;

@@ -81,8 +81,10 @@ export function checkEvent(name: unknown, payload: unknown): void {
 }
 
 export function checkTitle(title: unknown): void {
-  text(title, "the title");
-  id(title, "the title");
+  reading("the title", () => {
+    text(title, "the title");
+    id(title, "the title");
+  });
 }
 
 const time: Kind = (value, path) => {

@@ -20,6 +20,9 @@ use crate::{
     web::platform::caught,
 };
 
+/// Every error of the API has a hint, and a chat's client may show the whole of one.
+const END_USER_HINT: &str = "If this goes on, tell the people who run this app.";
+
 impl ApiRequest<'_> {
     pub(super) async fn pass_to_chat(&mut self, route: ChatRoute) -> Result<Response> {
         let detach = self
@@ -92,7 +95,7 @@ pub async fn has_messages(
 /// The same code, in the words of `waypost/chat` and with nothing else.
 pub(super) fn for_end_user(service: &Service, error: &Error) -> Error {
     let message = service.code.end_user_message(Json::encode(error).text());
-    let mut shown = Error::new(error.code, message).hint("");
+    let mut shown = Error::new(error.code, message).hint(END_USER_HINT);
     shown.retry_after = error.retry_after;
     shown
 }

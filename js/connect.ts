@@ -1,12 +1,13 @@
 import { optionsReader } from "./check/options.ts";
 import { checkPlain } from "./check/plain.ts";
 import type { Config, ServerConfig } from "./config.ts";
-import { checkRandomness, currentCore, loadCore } from "./core.ts";
+import { currentCore, loadCore } from "./core.ts";
 import type { WaypostError } from "./error.ts";
 import { Hub } from "./hub.ts";
 import { stringify } from "./json.ts";
 import { CONNECT_OPTIONS, type ConnectOptions, liveOptions } from "./live.ts";
 import { finishRedirectLogin } from "./login.ts";
+import { checkRandomness } from "./platform/randomness.ts";
 import { Spans } from "./platform/spans.ts";
 
 export type { ConnectOptions, HookedCall } from "./live.ts";

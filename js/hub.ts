@@ -1,15 +1,17 @@
+import { checkChanges } from "./check/changes.ts";
 import * as kinds from "./check/kinds.ts";
 import { mistake, reading, wrongType } from "./check/mistake.ts";
 import { optionsReader } from "./check/options.ts";
 import { checkPayload, checkPlain } from "./check/plain.ts";
 import type { ServerConfig } from "./config.ts";
-import { type CoreHub, checkRandomness } from "./core.ts";
+import type { CoreHub } from "./core.ts";
 import { report, WaypostError } from "./error.ts";
-import type { Diagnosis, ServerMetrics, ServerStatus } from "./insight.ts";
+import type { Diagnosis, ServerMetrics, ServerStatus, ToolChange } from "./insight.ts";
 import type { Instance } from "./instance.ts";
 import { parse, stringify } from "./json.ts";
 import type * as mcp from "./mcp.ts";
 import { type Memory, memoryOver } from "./memory.ts";
+import { checkRandomness } from "./platform/randomness.ts";
 import type { Runtime } from "./platform/runtime.ts";
 import type { Spans } from "./platform/spans.ts";
 import { abortedBefore, whenAborted } from "./signal.ts";
@@ -219,6 +221,20 @@ export class Hub {
     const call = (traceparent?: string) =>
       this.#perform<mcp.ToolResult>("call", { name, arguments: args, approved, route, traceparent }, checked);
     return await (this.shared.spans?.aroundCall(`execute_tool ${name}`, parent, call) ?? call(parent));
+  }
+
+  /** Asks a pinned server for its tools, and gives those that differ from their pins. */
+  toolChanges(server: string): Promise<ToolChange[]> {
+    return this.#perform("toolChanges", { server });
+  }
+
+  /**
+   * Pins a server's tools as they are now, for this hub's user. Given what {@link Hub.toolChanges} gave, it pins just
+   * that, so that nothing is trusted which changed after the review.
+   */
+  async acceptTools(server: string, changes?: ToolChange[]): Promise<void> {
+    checkChanges(changes);
+    await this.#perform("acceptTools", { server, changes });
   }
 
   async resources(filter?: { server?: string }): Promise<mcp.Resource[]> {

@@ -3,7 +3,7 @@
 import type { HubEventDetails } from "./types/hub-event.ts";
 import type { CorsFinding } from "./types/mcp.ts";
 
-export type { ServerMetrics, ServerStatus, Tally } from "./types/hub.ts";
+export type { ServerMetrics, ServerStatus, Tally, ToolChange } from "./types/hub.ts";
 
 /** What keeps this runtime from a server. See `docs/cors.md`. */
 export type Diagnosis = { relayed: boolean } & ({ ok: true } | ({ ok: false } & CorsFinding));

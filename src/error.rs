@@ -62,6 +62,7 @@ codes! {
     UnknownTool "unknown_tool" "Use a name from hub.tools()."
     NameConflict "name_conflict" "Give one of the servers another `prefix`, `rename` a tool, or declare `replicaOf`."
     ToolDenied "tool_denied" "Change `allow`, `deny` or `routing` in the config."
+    ToolChanged "tool_changed" "Review hub.toolChanges(server), then call hub.acceptTools(server) or run `waypost lock`."
     InvalidArguments "invalid_arguments" "Correct the argument that the message names."
     HookFailed "hook_failed" "Mend the hook that the message names; see `cause` if it threw."
     CircuitOpen "circuit_open" "The server keeps failing, and is left alone for a while. See hub.status()."

@@ -173,12 +173,14 @@ impl<'a> HubEvent<'a> {
     }
 }
 
-/// Why a tool cannot be used: several servers claim its name, or the model cannot be given it.
+/// Why a tool cannot be used: several servers claim its name, it differs from its pin, or the model
+/// cannot be given it.
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub enum WarningCode {
     NameConflict,
+    ToolChanged,
     ToolLeftOut,
 }
 

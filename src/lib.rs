@@ -1,5 +1,5 @@
 //! Waypost's core: many MCP servers as one set of tools ([`hub`]), and a durable graph loop over
-//! them ([`graph`], [`agent`]).
+//! them ([`graph`], [`agent`]). The [`gateway`] offers a hub as one MCP server.
 //!
 //! The core does no I/O of its own. It asks a [`host::Host`] for HTTP, time and randomness, so the
 //! same code runs on web APIs and, in tests, on a simulated host. Users reach it through the npm
@@ -37,6 +37,8 @@ mod text;
 #[cfg(feature = "graphs")]
 pub mod agent;
 pub mod auth;
+#[cfg(feature = "graphs")]
+pub mod gateway;
 #[cfg(feature = "graphs")]
 pub mod graph;
 pub mod host;

@@ -4,7 +4,7 @@ import { optionsReader } from "../check/options.ts";
 import { checkOwnMembers } from "../check/plain.ts";
 import { type CoreGraph, currentCore } from "../core.ts";
 import type { AnyContext } from "../graph/context.ts";
-import { Graph } from "../graph/graph.ts";
+import { type Build, Graph, viewFor } from "../graph/graph.ts";
 import type { Outline } from "../graph/outline.ts";
 import { type Hub, hubKind } from "../hub.ts";
 import { parse } from "../json.ts";
@@ -32,10 +32,11 @@ export type Agent<Output = unknown, Context = AnyContext> = Graph<
 export function createAgent<Output = unknown, Context = AnyContext>(
   options: AgentOptions<Output, Context>,
 ): Agent<Output, Context> {
-  const { hub, store, supply } = reading("the options", () => readAgentOptions(options));
-  return nativeGraph(hub, store, () =>
-    currentCore().classes.CoreGraph.agent(hub.core, hub.view, supply.settings, supply),
-  );
+  const { hub, store, settings, supply } = reading("the options", () => readAgentOptions(options));
+  return nativeGraph(hub, store, (own) => {
+    const supplied = own === hub ? supply : new AgentSupply(settings, own);
+    return currentCore().classes.CoreGraph.agent(own.core, own.view, supplied.settings, supplied);
+  });
 }
 
 function readAgentOptions<Context>(options: AgentOptions<unknown, Context>) {
@@ -45,7 +46,7 @@ function readAgentOptions<Context>(options: AgentOptions<unknown, Context>) {
   checkOwnMembers(options, "", ["hub", "store"]);
   if (store != null) kinds.store(store, "store");
   kinds.id(settings.name, "name");
-  return { hub, store, supply: new AgentSupply(settings, hub) };
+  return { hub, store, settings, supply: new AgentSupply(settings, hub) };
 }
 
 type GraphOptions = { hub: Hub; name: string; store?: Store };
@@ -58,14 +59,15 @@ const readGraphOptions = optionsReader<GraphOptions>({ hub: hubKind, name: kinds
 export function createGraph(options: GraphOptions): Graph<Record<string, unknown>> {
   const { hub, name, store } = readGraphOptions(options);
   hubKind(hub, "hub");
-  return nativeGraph(hub, store, () => currentCore().classes.CoreGraph.declared(hub.core, hub.view, String(name)));
+  return nativeGraph(hub, store, (own) => currentCore().classes.CoreGraph.declared(own.core, own.view, String(name)));
 }
 
 function nativeGraph<State, Input, Update, Summary, Context>(
   hub: Hub,
   store: Store | undefined,
-  build: () => CoreGraph,
+  buildOn: (hub: Hub) => CoreGraph,
 ) {
+  const build: Build = (_, user) => buildOn(viewFor(hub, user));
   // With a hub the wasm is loaded, so mistakes can be reported now and not at the first run.
   const core = build();
   const outline = parse<Outline>(core.outline());

@@ -5,6 +5,7 @@ import { mistake } from "../check/mistake.ts";
 import { optionsReader } from "../check/options.ts";
 import type { ErrorData, WaypostError } from "../error.ts";
 import { parse } from "../json.ts";
+import { cappedText } from "../request-body.ts";
 import { type ChatAgent, runsOf } from "./agent.ts";
 import { type Members, objectAt } from "./body.ts";
 import { publicError, shown } from "./errors.ts";
@@ -92,19 +93,9 @@ async function readBody(request: Request, maxBytes: number): Promise<Members> {
   if (request.headers.has("origin") && !request.headers.get("content-type")?.startsWith("application/json")) {
     throw publicError("The request is not valid: its content type must be application/json.");
   }
-  const check = (bytes: number) => {
-    if (bytes > maxBytes) throw publicError("The message is too large.", "body_too_large");
-  };
-  check(Number(request.headers.get("content-length")));
-  let received = 0;
-  const counting = new TransformStream<Uint8Array, Uint8Array>({
-    transform(piece, controller) {
-      received += piece.length;
-      check(received);
-      controller.enqueue(piece);
-    },
-  });
-  return parseBody(await new Response(request.body?.pipeThrough(counting)).text());
+  return parseBody(
+    await cappedText(request, maxBytes, () => publicError("The message is too large.", "body_too_large")),
+  );
 }
 
 const readOptions = /* @__PURE__ */ optionsReader<ChatHandlerOptions>({

@@ -23,6 +23,7 @@ const EXITS: [number, ErrorCode[]][] = [
       "unknown_interrupt",
       "thread_mismatch",
       "tool_denied",
+      "tool_changed",
     ],
   ],
   [EXIT.unavailable, ["unreachable", "connection_lost", "timeout", "http_error", "circuit_open", "session_expired"]],

@@ -51,42 +51,67 @@ async function askForAddress(state: unknown, signal: AbortSignal): Promise<strin
   }
 }
 
-export async function logIn(hub: Hub, server: string, opensBrowser: boolean): Promise<void> {
-  const [listener, ended] = [createServer(), new AbortController()];
+interface Login {
+  /** Where to send the user. */
+  url: string;
+  /** Takes the address that the browser ended on, in place of the browser. */
+  finishWith(address: Promise<string>): void;
+  finished: Promise<void>;
+}
+
+/** Where the login came back to, and the browser's request if that is how. */
+type Callback = { url: string; page?: ServerResponse };
+
+async function finish(hub: Hub, { url, page }: Callback): Promise<void> {
+  const tell = async (status: number, text: string) => {
+    const headers = { "content-type": "text/plain; charset=utf-8", connection: "close" };
+    if (page && !page.closed) await once(page.writeHead(status, headers).end(text), "close");
+  };
+  await unlessStopped(hub.finishLogin(url)).catch(async (error) => {
+    await tell(400, "The login failed. The terminal says why.");
+    throw error;
+  });
+  await tell(200, "You are logged in. You can close this tab.");
+}
+
+export async function beginLogin(hub: Hub, server: string): Promise<Login> {
+  const listener = createServer();
+  const stopListening = () => listener.close().closeAllConnections();
   const redirectUrl = await listen(listener, hub.status()[server]?.redirectUrl);
-  const callback = Promise.withResolvers<{ url: string; page?: ServerResponse }>();
-  const timedOut = {
-    code: "oauth_failed",
-    message: "the login was not finished in time",
-    hint: "Log in again.",
-  } as const;
-  const timer = setTimeout(() => callback.reject(new WaypostError(timedOut)), TIMEOUT_MS);
-  let typing: Promise<unknown> | undefined;
+  const { url } = await unlessStopped(hub.login(server, { redirectUrl })).catch((error) => {
+    stopListening();
+    throw error;
+  });
+  const callback = Promise.withResolvers<Callback>();
+  const message = "the login was not finished in time";
+  const late = new WaypostError({ code: "oauth_failed", message, hint: "Log in again." });
+  const timer = setTimeout(() => callback.reject(late), TIMEOUT_MS);
+  listener.on("request", (request, page) => {
+    const address = URL.parse(request.url ?? "", redirectUrl)?.href ?? "";
+    if (stateOf(address) === stateOf(url)) callback.resolve({ url: address, page });
+    else page.writeHead(404).end();
+  });
+  const finished = unlessStopped(callback.promise)
+    .then((came) => finish(hub, came))
+    .finally(() => {
+      clearTimeout(timer);
+      stopListening();
+    });
+  const finishWith = (address: Promise<string>) =>
+    void address.then((url) => callback.resolve({ url }), callback.reject);
+  return { url, finishWith, finished };
+}
+
+export async function logIn(hub: Hub, server: string, opensBrowser: boolean): Promise<void> {
+  const [{ url, finishWith, finished }, ended] = [await beginLogin(hub, server), new AbortController()];
+  err.line(`To log in to ${server}, open:\n\n  `, cyan(url), "\n");
+  if (hasTerminal && opensBrowser) openBrowser(url);
+  const typing = hasTerminal ? askForAddress(stateOf(url), ended.signal) : undefined;
+  if (typing) finishWith(typing);
   try {
-    const { url } = await unlessStopped(hub.login(server, { redirectUrl }));
-    listener.on("request", (request, page) => {
-      const address = URL.parse(request.url ?? "", redirectUrl)?.href ?? "";
-      if (stateOf(address) === stateOf(url)) callback.resolve({ url: address, page });
-      else page.writeHead(404).end();
-    });
-    err.line(`To log in to ${server}, open:\n\n  `, cyan(url), "\n");
-    if (hasTerminal && opensBrowser) openBrowser(url);
-    if (hasTerminal)
-      typing = askForAddress(stateOf(url), ended.signal).then((url) => callback.resolve({ url }), callback.reject);
-    const { url: callbackUrl, page } = await unlessStopped(callback.promise);
-    const tell = async (status: number, text: string) => {
-      const headers = { "content-type": "text/plain; charset=utf-8", connection: "close" };
-      if (page && !page.closed) await once(page.writeHead(status, headers).end(text), "close");
-    };
-    await unlessStopped(hub.finishLogin(callbackUrl)).catch(async (error) => {
-      await tell(400, "The login failed. The terminal says why.");
-      throw error;
-    });
-    await tell(200, "You are logged in. You can close this tab.");
+    await finished;
   } finally {
-    clearTimeout(timer);
     ended.abort();
-    await typing;
-    listener.close().closeAllConnections();
+    await typing?.catch(() => {});
   }
 }

@@ -4,9 +4,11 @@ import { Command, InvalidArgumentError, Option } from "commander";
 import { call } from "./commands/call.ts";
 import { doctor } from "./commands/doctor.ts";
 import { EXAMPLE_NAME, init } from "./commands/init.ts";
+import { lock } from "./commands/lock.ts";
 import { login, logout } from "./commands/login.ts";
 import { run } from "./commands/run.ts";
 import { addSchedule, listSchedules, removeSchedule } from "./commands/schedules.ts";
+import { DEFAULT_PORT, serve } from "./commands/serve.ts";
 import { deleteThreads, listThreads, showThread } from "./commands/threads.ts";
 import { tools } from "./commands/tools.ts";
 import { send, wake } from "./commands/wake.ts";
@@ -31,6 +33,11 @@ function origin(text: string): string {
   const url = URL.parse(text);
   if (url && /^https?:$/.test(url.protocol)) return url.origin;
   throw new InvalidArgumentError("Write it as https://app.example.com.");
+}
+
+function port(text: string): number {
+  if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw new InvalidArgumentError("Give a whole number from 0 to 65535.");
 }
 
 function seconds(text: string): number {
@@ -98,6 +105,26 @@ export function createProgram(finish: (code: number) => void): Command {
         `call https://docs.example.com/mcp search '{"query": "refunds"}'`,
       ),
     );
+
+  command("serve", "offer all servers as one, to Claude, Cursor, VS Code and the like", serve)
+    .argument("[source]", "a server's URL, or a config file")
+    .addOption(
+      new Option("--stdio", "for a client that starts this command").conflicts(["port", "host", "allowOrigin", "json"]),
+    )
+    .option("-p, --port <number>", `(default: ${DEFAULT_PORT})`, port)
+    .option("--host <address>", "to listen on; beyond loopback, set WAYPOST_TOKEN (default: 127.0.0.1)")
+    .option("--search", "list search_tools and call_tool in place of the tools")
+    .option("--route <name>", "only this group of the config's routing")
+    .option("--agent <name>", "offer one of the config's graphs as a tool; may be repeated", repeated)
+    .option("--allow-origin <url>", "a page that may use it; may be repeated", (url, earlier?: string[]) =>
+      repeated(origin(url), earlier),
+    )
+    .addOption(header())
+    .addHelpText("after", examples("serve", "serve --stdio --search --config ~/waypost.json"));
+
+  command("lock", "pin all tools in a file, so that one that changes is withheld", lock)
+    .option("--check", "write nothing, and fail if a tool differs")
+    .addHelpText("after", examples("lock", "lock --check"));
 
   command("run", "run the agent or a graph, and ask before risky calls", run)
     .argument("[input...]", "a message, or - for stdin; for a flow, key=value; with none, chat or go on with --thread")

@@ -7,7 +7,7 @@ import { showError } from "./failure.ts";
 import { onElicit } from "./input/form.ts";
 import { type Source, serversOf } from "./input/source.ts";
 import { unlessStopped } from "./stopping.ts";
-import { logins } from "./storage.ts";
+import { loginsAndPinsOf } from "./storage.ts";
 import { endLine, err, status, yellow } from "./terminal/output.ts";
 import { hasTerminal } from "./terminal/prompt.ts";
 import { hangingIndent } from "./terminal/text.ts";
@@ -35,6 +35,8 @@ function hintFor(error: ErrorData, source: Source): string | undefined {
       return "Use one of those names.";
     case "unknown_tool":
       return `List the tools with: ${source.command("tools")}`;
+    case "tool_changed":
+      return `See what differs with: ${source.command("doctor")}\nAccept it with: ${source.command("lock")}`;
     case "circuit_open":
       return `The server keeps failing. Look into it with: ${source.command("doctor")}`;
     case "input_required":
@@ -67,9 +69,21 @@ export function warningText({ server, message }: HubEvent & { type: "warning" },
   return (located.data as { line?: number } | undefined)?.line ? located.message : message;
 }
 
+export function showWarning(event: HubEvent & { type: "warning" }, source: Source): void {
+  err.line(yellow("warning: "), hangingIndent(warningText(event, source), 2));
+}
+
+const nobodyToAsk = () => Promise.reject(new Error("it is about no caller's call"));
+
+/**
+ * Connects as a gateway's hub does, whose callers may be asked things. Some servers list other tools then, and none need
+ * be started again for it.
+ */
+export const AS_GATEWAY: ConnectOptions = { onElicit: nobodyToAsk, onSample: nobodyToAsk };
+
 export async function withHub(source: Source, use: (hub: Hub) => Promise<number>, options: ConnectOptions = {}) {
   const onEvent = (event: HubEvent) => {
-    if (event.type === "warning") err.line(yellow("warning: "), hangingIndent(warningText(event, source), 2));
+    if (event.type === "warning") showWarning(event, source);
   };
   let hub: Hub | undefined;
   try {
@@ -78,7 +92,7 @@ export async function withHub(source: Source, use: (hub: Hub) => Promise<number>
       connect(source.config, {
         // Not a copy, since on Windows only `process.env` itself ignores the case of a name.
         env: Object.create(process.env, { workspaceFolder: { value: source.workspaceFolder } }),
-        store: logins,
+        store: loginsAndPinsOf(source.file),
         storeCatalogs: false,
         onEvent,
         onElicit: hasTerminal ? onElicit : undefined,

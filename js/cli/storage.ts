@@ -1,5 +1,6 @@
 // The two files that outlast a command. Only their owner can read them.
 
+import { createHash } from "node:crypto";
 import { chmodSync, closeSync, existsSync, mkdirSync, openSync } from "node:fs";
 import { dirname, join } from "node:path";
 import envPaths from "env-paths";
@@ -41,6 +42,22 @@ function fileStore(name: string) {
 export const threads = fileStore("threads.db");
 
 export const logins = fileStore("logins.db");
+
+const PINS_PREFIX = "user//pins/";
+
+/** Logins go by a server's address, and serve all projects. Pins go by its name, which two configs may both use. */
+export function loginsAndPinsOf(config = ""): Store {
+  const own = `${PINS_PREFIX}${createHash("sha256").update(config).digest("hex").slice(0, 16)}/`;
+  const stored = (key: string) => (key.startsWith(PINS_PREFIX) ? key.replace(PINS_PREFIX, own) : key);
+  const storedEntry = <Value>([key, value]: [string, Value]): [string, Value] => [stored(key), value];
+  return {
+    get: (key) => logins.get(stored(key)),
+    list: async (prefix, page) =>
+      (await logins.list(stored(prefix), page)).map(([key, value]) => [key.replace(own, PINS_PREFIX), value]),
+    commit: ({ expect, put, delete: deleted }) =>
+      logins.commit({ expect: expect?.map(storedEntry), put: put?.map(storedEntry), delete: deleted?.map(stored) }),
+  };
+}
 
 const DUE_PREFIX = "due/";
 

@@ -12,3 +12,7 @@ export function positionOf(text: string, offset: number): { line: number; column
 /** A hub's warning, after the name of the server that it is about, if it is about one. */
 export const warningWithServer = ({ server, message }: { server?: string; message: string }) =>
   server ? `${server}: ${message}` : message;
+
+/** A command to copy into a shell. */
+export const commandLine = (...words: string[]) =>
+  words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ");

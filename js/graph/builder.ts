@@ -8,7 +8,7 @@ import type { Store } from "../stores/store.ts";
 import { callbacks, type NodeFunction, type Router } from "./callbacks.ts";
 import type { AnyContext, NodeContext } from "./context.ts";
 import { type Command, type Destination, END, START } from "./control.ts";
-import { Graph, type Subgraph } from "./graph.ts";
+import { Graph, type Subgraph, viewFor } from "./graph.ts";
 import { checkOutline, invalidGraph, type Outline } from "./outline.ts";
 import type { StateDeclaration, StateOf, UpdateOf } from "./state.ts";
 import type { AllNodesExist, Checked, GoesTo, Literal, Suggested } from "./typing.ts";
@@ -206,12 +206,12 @@ export class StateGraph<
       options: settings,
     });
     const [bodies, routers] = [nodes.map(({ body }) => body), edges.map(({ router }) => router)];
-    const build = (inherited?: Hub) => {
-      const own = hub ?? inherited;
+    const build = (inherited?: Hub, user?: string) => {
+      const own = hub ? viewFor(hub, user) : inherited;
       const core = own?.core;
       const builder = new (currentCore().classes.CoreBuilder)();
       if (core) builder.useHub(core, own?.view);
-      for (const { body } of nodes) if (body instanceof Graph) builder.addSubgraph(body.build(own));
+      for (const { body } of nodes) if (body instanceof Graph) builder.addSubgraph(body.build(own, user));
       return builder.build(shape, callbacks(bodies, routers, this.#state, own));
     };
     return new Graph(build, outline, store, hub);

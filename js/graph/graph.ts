@@ -2,11 +2,12 @@ import { record } from "../check/kinds.ts";
 import { reading, wrongType } from "../check/mistake.ts";
 import { checkPayload } from "../check/plain.ts";
 import { storable } from "../check/storable.ts";
-import { type CoreGraph, type CoreRun, checkRandomness, currentRuntime, loadCore } from "../core.ts";
+import { type CoreGraph, type CoreRun, currentRuntime, loadCore } from "../core.ts";
 import { report, type WaypostError } from "../error.ts";
 import type { Hub } from "../hub.ts";
 import { parse, stringify } from "../json.ts";
 import { type Captured, captureContext } from "../platform/caller.ts";
+import { checkRandomness } from "../platform/randomness.ts";
 import type { Runtime } from "../platform/runtime.ts";
 import type { Spans } from "../platform/spans.ts";
 import { abortedBefore, onAbort } from "../signal.ts";
@@ -57,23 +58,36 @@ type Opening = { input?: unknown; resume?: Answers; edit?: unknown };
 const readOptions = (request: Opening, options: unknown): AnyRunOptions =>
   ("input" in request ? readInputOptions : readResumeOptions)(options);
 
+/**
+ * Makes a graph's wasm object. `inherited` is for a graph that has no hub. With a `user`, a hub that is no view is
+ * replaced by that user's.
+ * @internal
+ */
+export type Build = (inherited?: Hub, user?: string) => CoreGraph;
+
+/** @internal */
+export const viewFor = (hub: Hub, user: string | undefined) =>
+  user === undefined || hub.user !== undefined ? hub : hub.as(user);
+
 /** Any compiled graph or agent. */
 export type Subgraph = Pick<Graph<unknown>, "toMermaid" | "deleteThread">;
 
 /** A compiled graph. An agent is one too. */
 export class Graph<State, Input = Partial<State>, Update = Input, Summary = unknown, Context = AnyContext> {
   /** @internal */
-  readonly build: (hub?: Hub) => CoreGraph;
+  readonly build: Build;
   readonly #outline: Outline;
   readonly #store: Store;
+  readonly #hub: Hub | undefined;
   readonly #spans: Spans | undefined;
   #sharedRuns: SharedRuns | undefined;
 
   /** @internal */
-  constructor(build: (hub?: Hub) => CoreGraph, outline: Outline, store: Store | undefined, hub: Hub | undefined) {
+  constructor(build: Build, outline: Outline, store: Store | undefined, hub: Hub | undefined) {
     this.build = build;
     this.#outline = outline;
     this.#store = store ?? hub?.shared.store ?? memoryStore();
+    this.#hub = hub;
     this.#spans = hub?.shared.spans;
   }
 
@@ -233,6 +247,14 @@ export class Graph<State, Input = Partial<State>, Update = Input, Summary = unkn
       stream: (request, options, onStart) => this.#stream(request, options, captureContext(), onStart),
     });
     return this.#sharedRuns;
+  }
+
+  /**
+   * For `waypost/gateway`: the same graph and store, on a user's view of the hub.
+   * @internal
+   */
+  "~as"(user: string): Graph<State, Input, Update, Summary, Context> {
+    return new Graph((inherited) => this.build(inherited, user), this.#outline, this.#store, this.#hub);
   }
 
   async #withCore<T>(use: (core: CoreGraph, runtime: Runtime) => Promise<T>): Promise<T> {

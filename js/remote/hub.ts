@@ -1,5 +1,6 @@
+import { checkChanges } from "../check/changes.ts";
 import { checkPayload } from "../check/plain.ts";
-import type { ServerStatus } from "../insight.ts";
+import type { ServerStatus, ToolChange } from "../insight.ts";
 import type * as mcp from "../mcp.ts";
 import { json, path, type RemoteOptions } from "./api.ts";
 import { readCallOptions, readLoginOptions, readSearchOptions, readServerFilter, readToolFilter } from "./options.ts";
@@ -36,6 +37,15 @@ export class RemoteHub {
     const { approved, signal } = readCallOptions(options);
     checkPayload(args, "the arguments");
     return json(this.#options, path`tools/${name}`, { body: { arguments: args, approved }, signal });
+  }
+
+  async toolChanges(server: string): Promise<ToolChange[]> {
+    return json(this.#options, path`servers/${server}/tool-changes`);
+  }
+
+  async acceptTools(server: string, changes?: ToolChange[]): Promise<void> {
+    checkChanges(changes);
+    await json(this.#options, path`servers/${server}/tool-changes/accept`, { body: { changes } });
   }
 
   async resources(filter: { server?: string } = {}): Promise<mcp.Resource[]> {

@@ -97,6 +97,10 @@ export type ServerConfig = {
    */
   trustAnnotations?: boolean;
   /**
+   * Records each tool when it is first seen. One that is new or has changed since is withheld.
+   */
+  pin?: boolean;
+  /**
    * How long the results of read-only tools are kept, for each user.
    */
   cacheMs?: number;

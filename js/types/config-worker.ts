@@ -15,10 +15,14 @@ export type WorkerConfig = {
   access?: Array<AccessRule>;
   userServers?: UserServerSettings;
   /**
-   * The pages that may use `/api` and `/relay`.
+   * The pages that may use `/api`, `/mcp` and `/relay`.
    */
   origins?: Array<string>;
   relay?: RelaySettings;
+  /**
+   * Serves the hub as one MCP server at `/mcp`, and a group of `routing` at `/mcp/<group>`.
+   */
+  gateway?: GatewayConfig | boolean;
   limits?: WorkerLimits;
   /**
    * A thread is deleted once it has been idle this long. Default: never.
@@ -37,6 +41,40 @@ export type JwtSettings = {
    * Where a proxy in front, such as Cloudflare Access, puts the JWT.
    */
   header?: string;
+};
+
+/**
+ * See `docs/gateway.md`.
+ */
+export type GatewayConfig = {
+  /**
+   * Lists `search_tools` and `call_tool` in place of the hub's tools.
+   */
+  search?: boolean;
+  /**
+   * The graphs that are offered as tools, by name.
+   */
+  agents?: string[] | Record<string, { description?: string }>;
+  /**
+   * What clients call the server. Default: `"waypost"`.
+   */
+  name?: string;
+  /**
+   * For clients' models. Default: those of the servers.
+   */
+  instructions?: string;
+  /**
+   * The address that clients use, if it is not that of their requests.
+   */
+  url?: string;
+  /**
+   * Where clients get a token. Default: `worker.jwt.issuer`.
+   */
+  authorizationServers?: Array<string>;
+  /**
+   * The scopes that clients are told to ask for.
+   */
+  scopes?: Array<string>;
 };
 
 /**

@@ -34,6 +34,11 @@ export type Config = {
    */
   routing?: Record<string, Array<string>>;
   /**
+   * What `waypost lock` writes: by server, the definition of each tool that is trusted. Those
+   * servers have no other tools.
+   */
+  pins?: Record<string, Record<string, object>>;
+  /**
    * The address of a Worker's `/relay`, for servers that CORS keeps a page from.
    */
   relay?: string;

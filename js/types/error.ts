@@ -31,6 +31,7 @@ export type ErrorCode =
   | "unknown_tool"
   | "name_conflict"
   | "tool_denied"
+  | "tool_changed"
   | "invalid_arguments"
   | "hook_failed"
   | "circuit_open"

@@ -36,9 +36,10 @@ export type HubEventDetails =
   | { type: "elicitation_complete"; elicitationId: string };
 
 /**
- * Why a tool cannot be used: several servers claim its name, or the model cannot be given it.
+ * Why a tool cannot be used: several servers claim its name, it differs from its pin, or the model
+ * cannot be given it.
  */
-export type WarningCode = "name_conflict" | "tool_left_out";
+export type WarningCode = "name_conflict" | "tool_changed" | "tool_left_out";
 
 /**
  * How a server stands for one user.

@@ -18,6 +18,10 @@ export type ServerStatus = {
    * How many tools it has.
    */
   tools: number;
+  /**
+   * How many more are withheld because they differ from their pins, if any are.
+   */
+  withheld?: number;
   breaker: BreakerState;
   replicaOf?: string;
   /**
@@ -63,3 +67,28 @@ export type Tally = {
    */
   latencyMs: { p50?: number; p95?: number; p99?: number };
 };
+
+/**
+ * How one tool differs from its pin.
+ */
+export type ToolChange = {
+  /**
+   * The server's own name for it.
+   */
+  tool: string;
+  change: ToolChangeKind;
+  /**
+   * Of a changed tool, the members of its definition that differ, such as `annotations`.
+   */
+  fields: Array<string>;
+  /**
+   * The pinned definition.
+   */
+  before?: Record<string, unknown>;
+  /**
+   * The one that the server gives now.
+   */
+  after?: Record<string, unknown>;
+};
+
+export type ToolChangeKind = "added" | "changed" | "removed";

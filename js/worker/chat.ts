@@ -33,7 +33,7 @@ const PUBLIC_STEP = "chat";
 export const endUserMessage = ({ code, message, step }: ErrorData) =>
   step === PUBLIC_STEP ? message : messageByCode(code);
 
-function runsFor(core: CoreService, request: Request, caller: string, graph: string | undefined): Runs {
+export function runsFor(core: CoreService, request: Request, caller: string, graph: string | undefined): Runs {
   const fetch = (url: RequestInfo | URL, init?: RequestInit) =>
     core.fetchForChat(new Request(url, init), request, caller);
   const agent = remoteAgent({ url: OWN_ADDRESS, graph, fetch });

@@ -7,16 +7,17 @@ import { optionsReader } from "../check/options.ts";
 import { checkPlain, memberPath } from "../check/plain.ts";
 import type { CoreHub } from "../core.ts";
 import { report, WaypostError } from "../error.ts";
+import { agentRun } from "../gateway/agent-run.ts";
 import { Graph } from "../graph/graph.ts";
 import { Hub, type Shared } from "../hub.ts";
 import type { Instance } from "../instance.ts";
 import { parse, stringify } from "../json.ts";
+import { verifyJwt } from "../jwt.ts";
 import { CONNECT_OPTIONS, type ConnectOptions, liveOptions } from "../live.ts";
 import type { Runtime } from "../platform/runtime.ts";
 import { Spans } from "../platform/spans.ts";
 import { workerRuntime } from "../platform/workerd.ts";
-import { endUserMessage, serveChat } from "./chat.ts";
-import { verifyJwt } from "./jwt.ts";
+import { endUserMessage, runsFor, serveChat } from "./chat.ts";
 import { type AccessRequest, SETTLED_BY_WORKER, type User, type WorkerOptions } from "./options.ts";
 
 type Hook = "graphs" | "authenticate" | "authorize" | "context" | "servers";
@@ -100,6 +101,15 @@ export class AppCode<Env extends object> {
 
   chat(about: string, body: string, request: Request): Promise<Response> {
     return serveChat(this, parse(about), body, request);
+  }
+
+  /** A run's failure is in the Worker's log already. */
+  runAgent(about: string, caller: string, request: Request) {
+    return agentRun(
+      about,
+      (graph) => runsFor(this.core, request, caller, graph),
+      () => {},
+    );
   }
 
   endUserMessage(error: string): string {

@@ -12,7 +12,7 @@ import { Service } from "./service.ts";
 
 /** Made by {@link createWorker}. Its functions are bound, so they can be passed on. */
 export interface WaypostWorker<Env = AnyEnv> {
-  /** Answers the API, the relay and the OAuth documents. */
+  /** Answers the API, the gateway, the relay and the OAuth documents. */
   fetch(request: Request, env?: Env, ctx?: unknown): Promise<Response>;
   /**
    * A user's agent or graph, for the app's own handlers. No rule and no `authorize` binds it. With no `user`, the

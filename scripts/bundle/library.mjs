@@ -96,7 +96,12 @@ export async function bundleLibrary(project = ".") {
   mkdirSync(at("dist"));
   cpSync(at("js/callback.html"), at("dist/callback.html"));
   await bundleEntry(FULL, {
-    browser: { testing: "js/testing.ts", remote: "js/remote/index.ts", chat: "js/chat/index.ts" },
+    browser: {
+      testing: "js/testing.ts",
+      remote: "js/remote/index.ts",
+      chat: "js/chat/index.ts",
+      gateway: "js/gateway/index.ts",
+    },
     node: { "node-only": "js/node/index.ts" },
   });
   await bundle({

@@ -27,7 +27,7 @@ use crate::{
 };
 
 /// Gives the view that the package knows by this text.
-type FindView = Box<dyn Fn(String) -> Result<Rc<Hub>>>;
+pub type FindView = Rc<dyn Fn(String) -> Result<Rc<Hub>>>;
 
 /// Each method takes the user of a view, so that the package's views hold nothing that must be
 /// freed.
@@ -35,7 +35,7 @@ type FindView = Box<dyn Fn(String) -> Result<Rc<Hub>>>;
 pub struct CoreHub {
     hub: Rc<Hub>,
     pub(super) setup: Rc<Setup>,
-    find_view: FindView,
+    pub(super) find_view: FindView,
     runs: Rc<Runs>,
     pub(super) has_threads_per_user: bool,
 }
@@ -79,12 +79,12 @@ impl CoreHub {
                 ..account.clone()
             })
         };
-        Self::over(hub, setup, Box::new(find_view))
+        Self::over(hub, setup, Rc::new(find_view))
     }
 
     /// The hub itself, or its view for `user`.
     pub(super) fn for_user(&self, user: Option<String>) -> Result<Rc<Hub>> {
-        user.map_or_else(|| Ok(self.hub.clone()), &self.find_view)
+        user.map_or_else(|| Ok(self.hub.clone()), &*self.find_view)
     }
 
     pub(super) fn used_by(&self, user: Option<String>) -> HubUse {
@@ -224,6 +224,10 @@ async fn perform(
         HubOperation::FinishLogin { url } => Ok(Json::of(&hub.finish_login(&url).await?)),
         HubOperation::Logout { server } => hub.logout(&server).await.map(done),
         HubOperation::Diagnose { server } => hub.client(&server)?.diagnose().await,
+        HubOperation::ToolChanges { server } => Ok(Json::encode(&hub.tool_changes(&server).await?)),
+        HubOperation::AcceptTools { server, accepted } => {
+            hub.accept_tools(&server, accepted).await.map(done)
+        }
         HubOperation::Memory(request) => hub.memory(None).perform(request).await,
     }
 }

@@ -6,7 +6,7 @@ use wasm_bindgen::prelude::*;
 
 use crate::{
     error::Result,
-    hub::{DEFAULT_FOUND, Filter, MemoryRequest},
+    hub::{Acceptance, DEFAULT_FOUND, Filter, MemoryRequest},
     json::Json,
     mcp::Listing,
     settings::Setting,
@@ -35,6 +35,8 @@ pub enum HubMethod {
     Logout = "logout",
     Diagnose = "diagnose",
     Memory = "memory",
+    ToolChanges = "toolChanges",
+    AcceptTools = "acceptTools",
 }
 
 pub struct HubRequest {
@@ -105,6 +107,13 @@ pub enum HubOperation {
         server: String,
     },
     Memory(MemoryRequest),
+    ToolChanges {
+        server: String,
+    },
+    AcceptTools {
+        server: String,
+        accepted: Option<Vec<Acceptance>>,
+    },
 }
 
 impl HubRequest {
@@ -185,6 +194,13 @@ impl HubOperation {
                 server: text("server")?,
             },
             HubMethod::Memory => Self::Memory(MemoryRequest::read(request)?),
+            HubMethod::ToolChanges => Self::ToolChanges {
+                server: text("server")?,
+            },
+            HubMethod::AcceptTools => Self::AcceptTools {
+                server: text("server")?,
+                accepted: Acceptance::read_all(&request.get("changes"))?,
+            },
             // wasm-bindgen adds this variant, for a string that is none of the others.
             HubMethod::__Invalid => return Err(error!(InvalidInput, "the hub has no such method")),
         })

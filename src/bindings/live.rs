@@ -45,7 +45,7 @@ impl Live {
             roots: self.handler("roots"),
             headers: self.handler("headers"),
             relay_token: self.handler("relayToken"),
-            handshake: None,
+            ..Handlers::default()
         }
     }
 

@@ -3,11 +3,13 @@
 //! Start at [`hub::CoreHub`], which `connect()` makes. Each of the hub's methods arrives there as a
 //! [`hub_request::HubRequest`]. With the feature `graphs`, `graph` does the same for graphs and
 //! their threads, and `node` and `supplied` let the core call the app's functions, which call back
-//! through `context`.
+//! through `context`. `gateway` serves a hub to MCP clients.
 
 #[cfg(feature = "graphs")]
 mod context;
 mod convert;
+#[cfg(feature = "graphs")]
+mod gateway;
 #[cfg(feature = "graphs")]
 mod graph;
 #[cfg(feature = "graphs")]
@@ -30,7 +32,7 @@ mod user_threads;
 use wasm_bindgen::prelude::*;
 
 #[cfg(feature = "worker")]
-pub use self::{convert::promise, graph::CoreGraph, hub::CoreHub, live::Live};
+pub use self::{convert::promise, gateway::AgentRun, graph::CoreGraph, hub::CoreHub, live::Live};
 
 #[wasm_bindgen(start, private)]
 fn start() {

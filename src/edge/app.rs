@@ -104,7 +104,7 @@ impl App {
             Ok(user) => app.view(&user),
             Err(_) => Err(error!(Internal, "the app's hub names no user")),
         };
-        CoreHub::over(self.hub.clone(), self.setup.clone(), Box::new(find_view))
+        CoreHub::over(self.hub.clone(), self.setup.clone(), Rc::new(find_view))
     }
 
     fn view(&self, user: &Identity) -> Result<Rc<Hub>> {

@@ -8,6 +8,7 @@ use js_sys::{JSON, JsString};
 use crate::{
     error::{Code, Error, Result},
     graph::{IfBusy, Invocation, Start},
+    hub::Acceptance,
     json::{Json, Object},
     settings::Setting,
 };
@@ -81,6 +82,19 @@ impl Body for FinishLoginBody {
         body.only("url")?;
         Ok(Self {
             url: body.get("url").text()?,
+        })
+    }
+}
+
+pub struct AcceptToolsBody {
+    pub accepted: Option<Vec<Acceptance>>,
+}
+
+impl Body for AcceptToolsBody {
+    fn read(body: &Setting) -> Result<Self> {
+        body.only("changes")?;
+        Ok(Self {
+            accepted: Acceptance::read_all(&body.get("changes"))?,
         })
     }
 }

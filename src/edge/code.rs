@@ -4,7 +4,7 @@ use js_sys::Function;
 use wasm_bindgen::prelude::*;
 
 use crate::{
-    bindings::{CoreGraph, CoreHub},
+    bindings::{AgentRun, CoreGraph, CoreHub},
     error::{Code, Result},
     host::{Clock, timeout},
     json::{Json, Object},
@@ -33,6 +33,9 @@ extern "C" {
     /// Resolves to the response of a chat route.
     #[wasm_bindgen(method)]
     pub fn chat(this: &AppCode, about: &str, body: &str, request: &JsValue) -> Job;
+    /// For the gateway. `caller` is as a chat route is given it.
+    #[wasm_bindgen(method, js_name = runAgent)]
+    pub fn run_agent(this: &AppCode, about: &str, caller: &str, request: &JsValue) -> AgentRun;
     /// Takes the JSON of an error.
     #[wasm_bindgen(method, js_name = endUserMessage)]
     pub fn end_user_message(this: &AppCode, error: &str) -> String;

@@ -2,8 +2,8 @@
 
 use worker::{Request, Response};
 
-use super::{api, http, login, relay, service::Service};
-use crate::{error::Result, json::Json};
+use super::{api, http, login, mcp, relay, service::Service};
+use crate::{error::Result, gateway::http::METADATA_PATH, json::Json};
 
 const API: &str = "/api/";
 const PAGES: [&str; 3] = ["/relay", "/oauth/callback", "/oauth/client.json"];
@@ -16,13 +16,21 @@ fn own_path<'a>(path: &'a str, base_path: Option<&str>) -> &'a str {
             .strip_prefix(base)
             .filter(|rest| rest.starts_with('/'))
             .map(|_| base.len()),
-        None => path.find("/api/v1/").or_else(|| {
-            PAGES
-                .iter()
-                .find_map(|page| Some(path.strip_suffix(page)?.len()))
-        }),
+        None => path
+            .find("/api/v1/")
+            .or_else(|| start_of_gateway(path))
+            .or_else(|| {
+                PAGES
+                    .iter()
+                    .find_map(|page| Some(path.strip_suffix(page)?.len()))
+            }),
     };
     &path[start.unwrap_or(0)..]
+}
+
+fn start_of_gateway(path: &str) -> Option<usize> {
+    let mut starts = path.match_indices(mcp::PATH).map(|(start, _)| start);
+    starts.find(|start| mcp::owns(&path[*start..]))
 }
 
 pub async fn serve(
@@ -42,7 +50,13 @@ pub async fn serve(
     match path {
         "/relay" => relay::serve(service, &request).await,
         "/oauth/callback" => login::callback_page(),
-        "/oauth/client.json" => login::client_document(&address),
+        "/oauth/client.json" => {
+            let has_gateway = service.rules().is_ok_and(|rules| rules.gateway.is_some());
+            login::client_document(&address, has_gateway)
+        }
+        _ if mcp::owns(path) || whole.starts_with(METADATA_PATH) => {
+            mcp::serve(service, request, path, &address).await
+        }
         _ if path.starts_with(API) => {
             let incoming = api::Incoming {
                 request,

@@ -10,6 +10,7 @@ use super::{
 use crate::{
     agent::is_about_a_call,
     error::{Code, Error, Result, excerpt},
+    hub::{CatalogTool, Hub},
     json::{Json, Object},
     settings::worker::{AccessAction, AccessThreads},
 };
@@ -94,6 +95,19 @@ impl<'a> Deed<'a> {
             is_in_route: Some(Box::new(is_in_route)),
             ..Self::of(AccessAction::Call)
         }
+    }
+
+    /// Resources and prompts are fetched with the same credentials as tools are called with.
+    pub fn using_server(hub: &'a Hub, server: &'a str) -> Self {
+        Self::call(Some(server), None, move |route| {
+            hub.is_in_route(server, Some(route))
+        })
+    }
+
+    pub fn using_tool(hub: &'a Hub, tool: &'a CatalogTool) -> Self {
+        Self::call(Some(tool.server()), Some(&tool.name), move |route| {
+            hub.has_in_route(tool, route)
+        })
     }
 
     /// For a call whose caller says that a person agreed to it.
@@ -194,7 +208,7 @@ impl Gate<'_> {
         }
     }
 
-    async fn verdicts(&self, deeds: &[Deed<'_>]) -> Vec<bool> {
+    pub async fn verdicts(&self, deeds: &[Deed<'_>]) -> Vec<bool> {
         let Caller::User(user) = self.caller else {
             return vec![true; deeds.len()];
         };

@@ -4,7 +4,7 @@
 use serde::Serialize;
 use worker::{Request, Response};
 
-use super::{http, rules::Rules};
+use super::{http, mcp, rules::Rules};
 use crate::error::Result;
 
 /// `address` is the Worker's own, with the path that it is mounted under.
@@ -59,11 +59,13 @@ struct ClientMetadata<'a> {
 }
 
 /// The document that `oauth.clientMetadataUrl` can point to.
-pub fn client_document(address: &str) -> Result<Response> {
+pub fn client_document(address: &str, has_gateway: bool) -> Result<Response> {
+    let mut redirect_uris = vec![callback_url(address)];
+    redirect_uris.extend(has_gateway.then(|| mcp::callback_url(address)));
     let document = ClientMetadata {
         client_id: format!("{address}/oauth/client.json"),
         client_name: "Waypost",
-        redirect_uris: &[callback_url(address)],
+        redirect_uris: &redirect_uris,
         grant_types: &["authorization_code", "refresh_token"],
         response_types: &["code"],
         token_endpoint_auth_method: "none",

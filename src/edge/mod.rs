@@ -4,6 +4,7 @@
 //!
 //! - The [`front`] takes every request. It checks who is calling ([`authenticate`]) and how often,
 //!   finds the route ([`routes`]), reads the [`body`], and answers for the hub itself ([`api`]).
+//!   It serves MCP clients too ([`mcp`]).
 //! - Each [`thread`] is a Durable Object, which stores the thread's log and runs its graph.
 //! - Each [`user`] is a Durable Object, which keeps their logins, memory, threads' ids and quotas.
 //!
@@ -27,6 +28,7 @@ mod http;
 mod identity;
 mod log;
 mod login;
+mod mcp;
 mod mirror;
 mod relay;
 mod routes;

@@ -37,6 +37,8 @@ pub enum HubRoute {
     Login,
     FinishLogin,
     Logout,
+    ToolChanges,
+    AcceptTools,
     Tools,
     Call,
     List(Listing),
@@ -46,11 +48,13 @@ pub enum HubRoute {
 
 // The test reads this table from the source, and expects one route on each line.
 #[rustfmt::skip]
-const ROUTES: [(Method, &str, Route); 35] = [
+const ROUTES: [(Method, &str, Route); 37] = [
     (Get, "/servers", Route::Hub(HubRoute::Servers)),
     (Post, "/servers/{server}/login", Route::Hub(HubRoute::Login)),
     (Post, "/login/finish", Route::Hub(HubRoute::FinishLogin)),
     (Post, "/servers/{server}/logout", Route::Hub(HubRoute::Logout)),
+    (Get, "/servers/{server}/tool-changes", Route::Hub(HubRoute::ToolChanges)),
+    (Post, "/servers/{server}/tool-changes/accept", Route::Hub(HubRoute::AcceptTools)),
     (Get, "/tools", Route::Hub(HubRoute::Tools)),
     (Post, "/tools/{tool}", Route::Hub(HubRoute::Call)),
     (Get, "/resources", Route::Hub(HubRoute::List(Listing::Resources))),

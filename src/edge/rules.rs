@@ -14,10 +14,11 @@ use super::{
 };
 use crate::{
     error::{Code, Result},
+    gateway::{self, Gateway},
     host::{Host, Url, url_setting},
     settings::{
-        Positive, Setting, Variables,
-        worker::{RelaySettings, UserServerSettings, WorkerConfig},
+        Lazy, Positive, Setting, Variables,
+        worker::{GatewayConfig, RelaySettings, UserServerSettings, WorkerConfig},
     },
     web::{
         WebHost,
@@ -44,6 +45,7 @@ pub struct Rules {
     pub requests_per_minute: u64,
     pub subrequests: u64,
     pub thread_ttl_ms: Option<u64>,
+    pub gateway: Option<Rc<Gateway>>,
 }
 
 /// The app's own, or else the variable's.
@@ -87,7 +89,7 @@ impl Rules {
                 .mistake("would restrict nothing there")
                 .hint("Move it into `worker`."));
         }
-        let rules = Self {
+        let mut rules = Self {
             code: code.clone(),
             token: token.filter(|token| !token.is_empty()),
             jwt: Jwt::read(&worker.jwt, &variables, &*host)?,
@@ -105,12 +107,32 @@ impl Rules {
             requests_per_minute: limits.requests_per_minute.map_or(6000, Positive::get),
             subrequests: limits.subrequests.map_or(50, Positive::get),
             thread_ttl_ms: worker.thread_ttl_ms.read()?,
+            gateway: None,
             config,
             host,
             variables,
         };
+        rules.gateway = rules.read_gateway(&worker.gateway)?;
         rules.warn_if_open();
         Ok(rules)
+    }
+
+    /// Who is let in, from which pages and with how large a body is the same as for the API.
+    fn read_gateway(&self, setting: &Lazy<GatewayConfig>) -> Result<Option<Rc<Gateway>>> {
+        match setting.switch() {
+            Some(true) => {}
+            None if setting.read()?.is_some() => {}
+            _ => return Ok(None),
+        }
+        let mut options = gateway::Options::read(setting, &self.variables, &*self.host)?;
+        options.has_sign_in = true;
+        options.origins = self.origins.clone();
+        options.limits.body_bytes = self.body_bytes;
+        if options.authorization_servers.is_empty() {
+            let issuer = self.jwt.as_ref().map(|jwt| jwt.issuer.clone());
+            options.authorization_servers.extend(issuer);
+        }
+        Ok(Some(Gateway::new(self.host.clone(), options)))
     }
 
     fn warn_if_open(&self) {

@@ -15,6 +15,11 @@ use crate::{
 /// Names are lower case.
 pub type Headers = Vec<(String, String)>;
 
+pub fn header<'a>(headers: &'a Headers, name: &str) -> Option<&'a str> {
+    let found = headers.iter().find(|(key, _)| key == name);
+    found.map(|(_, value)| value.as_str())
+}
+
 /// Its body reaches JavaScript beside the rest, which spares escaping it.
 #[derive(Clone, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "RequestHead"))]
@@ -81,10 +86,7 @@ pub trait Http {
 
 impl Response {
     pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers
-            .iter()
-            .find(|(key, _)| key == name)
-            .map(|(_, value)| value.as_str())
+        header(&self.headers, name)
     }
 
     pub fn is_ok(&self) -> bool {

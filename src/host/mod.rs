@@ -26,7 +26,7 @@ use serde::Deserialize;
 pub use body::{Budget, Event, EventStream, Reading};
 pub use caller::{AsyncContext, Caller};
 pub use http::{Binding, Headers, Http, Mode, Request, Response};
-pub(crate) use http::{headers_setting, is_token, read_headers};
+pub(crate) use http::{header, headers_setting, is_token, read_headers};
 pub use process::{Command, Folders, Pipes, Process};
 pub use relay::Relay;
 pub use store::{Change, Store};

@@ -36,6 +36,15 @@ impl Url {
         self.origin.starts_with("https:")
     }
 
+    /// Without the port.
+    pub fn hostname(&self) -> &str {
+        let authority = self.origin.rsplit('/').next().unwrap_or_default();
+        match authority.rsplit_once(':') {
+            Some((name, _)) if !authority.ends_with(']') => name,
+            _ => authority,
+        }
+    }
+
     /// Without the query or a last slash, so the root's is empty.
     pub fn path(&self) -> &str {
         self.without_query()

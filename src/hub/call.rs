@@ -7,7 +7,7 @@ use super::{
     server::Server, tool::CatalogTool,
 };
 use crate::{
-    error::{Error, Result},
+    error::{Code, Error, Result},
     host::{Trace, Work},
     json::Json,
     mcp::{CallOptions, Continuation, Pending, Stage},
@@ -113,9 +113,11 @@ impl Hub {
         // A server that has not been asked yet may claim the name too.
         self.list_untried(&|server| names::could_own(&server.shared.policy.prefix, name))
             .await?;
-        let tool = match self.table().find(name)? {
-            Some(tool) => tool,
-            None => self
+        let tool = match self.table().find(name) {
+            Ok(Some(tool)) => tool,
+            // A change may since have been undone, or accepted in another process.
+            Err(error) if error.code != Code::ToolChanged => return Err(error),
+            _ => self
                 .refresh_and_find(name)
                 .await?
                 .ok_or_else(|| self.table().unknown(name, &admits))?,
@@ -143,13 +145,7 @@ impl Hub {
             .filter(|server| names::could_own(&server.shared.policy.prefix, name))
         {
             let is_covered = answered.contains(&server.shared.group);
-            match if server.is_due() {
-                server.refresh()
-            } else {
-                server.ensure_listed()
-            }
-            .await
-            {
+            match server.refresh_if_due().await {
                 Ok(()) => answered.push(server.shared.group.clone()),
                 Err(error) if !is_covered && failure.is_none() => {
                     failure = Some((server.shared.group.clone(), error))

@@ -69,7 +69,10 @@ pub(super) async fn send(
             return Err(error);
         }
         // The caller learns more from a server that was tried than from one that was skipped.
-        let was_tried = !matches!(error.code, Code::CircuitOpen | Code::UnknownTool);
+        let was_tried = !matches!(
+            error.code,
+            Code::CircuitOpen | Code::UnknownTool | Code::ToolChanged
+        );
         if was_tried || failure.is_none() {
             failure = Some(error.clone());
         }
@@ -94,7 +97,11 @@ pub(super) async fn send(
 
 /// The servers of `group`, or `only` the one that a call must stay on. Those that seem well come
 /// first. After that it goes by priority, and then a primary comes before its replicas.
-fn candidates(servers: &[Rc<Server>], group: &str, only: Option<&str>) -> Vec<Rc<Server>> {
+pub(super) fn candidates(
+    servers: &[Rc<Server>],
+    group: &str,
+    only: Option<&str>,
+) -> Vec<Rc<Server>> {
     let rank = |server: &Server| {
         (
             server.is_available(),
@@ -121,7 +128,11 @@ fn is_worth_another(error: &Error) -> bool {
         || matches!(error.status, Some(404 | 429))
         || matches!(
             error.code,
-            Code::CircuitOpen | Code::UnknownTool | Code::SessionExpired | Code::ProtocolError
+            Code::CircuitOpen
+                | Code::UnknownTool
+                | Code::ToolChanged
+                | Code::SessionExpired
+                | Code::ProtocolError
         )
         || error.while_connecting && error.code != Code::HubClosed
 }

@@ -2,7 +2,10 @@
 
 use std::rc::Rc;
 
-use super::{Hub, listing::Filter, names, policy::Approval, server::Server, shared::SharedServer};
+use super::{
+    Hub, changes::Notice, listing::Filter, names, policy::Approval, server::Server,
+    shared::SharedServer,
+};
 use crate::{
     auth::Account,
     error::{Code, Result},
@@ -19,7 +22,7 @@ impl Hub {
             &self.setup,
             shared,
             &self.account,
-            &self.table_is_stale,
+            &self.changes,
         ));
     }
 
@@ -149,13 +152,13 @@ impl Hub {
                     .borrow_mut()
                     .retain(|server| server.name() != name);
                 hub.results.borrow_mut().clear();
-                hub.table_is_stale.set(true);
+                hub.changes.servers_changed();
             }
             close_all(leaving).await
         })
     }
 
-    fn with_views(self: &Rc<Self>) -> Vec<Rc<Hub>> {
+    pub(super) fn with_views(self: &Rc<Self>) -> Vec<Rc<Hub>> {
         let mut hubs = self.views.borrow().clone();
         hubs.push(self.clone());
         hubs
@@ -210,6 +213,8 @@ impl Hub {
                 .collect(),
             None => self.with_views(),
         };
+        hubs.iter()
+            .for_each(|hub| hub.changes.tell(&Notice::Closed));
         close_all(hubs.iter().flat_map(|hub| hub.servers()).collect()).await
     }
 }

@@ -16,6 +16,7 @@ mod arguments;
 mod bm25;
 mod breaker;
 mod call;
+mod changes;
 mod config;
 mod failover;
 mod hooks;
@@ -29,10 +30,14 @@ mod names;
 mod near_miss;
 #[cfg(feature = "worker")]
 mod own_servers;
+mod pins;
 mod policy;
+#[cfg(feature = "graphs")]
+mod providers;
 mod restrictions;
 mod round;
 mod search;
+pub mod search_tools;
 mod server;
 mod setup;
 mod shared;
@@ -42,24 +47,25 @@ mod table;
 mod terms;
 mod tool;
 
-use std::{
-    cell::{Cell, RefCell},
-    rc::Rc,
-};
+use std::{cell::RefCell, rc::Rc};
 
 pub use call::CallRequest;
+pub use changes::{Notice, Watch};
 pub use config::Config;
 pub use hooks::Hooks;
 pub use listing::Filter;
 pub use membership::MAX_USER_BYTES;
 pub use memory::MemoryRequest;
-pub use names::is_valid_name;
+pub use names::{could_own, full_name, is_valid_name};
+pub use pins::Acceptance;
 pub use policy::{Approval, glob};
+#[cfg(feature = "graphs")]
+pub use providers::Provider;
 pub use search::DEFAULT_FOUND;
 pub use setup::Setup;
 pub use tool::CatalogTool;
 
-use self::{server::Server, table::ToolTable};
+use self::{changes::Changes, server::Server, table::ToolTable};
 use crate::{
     auth::Account,
     error::Result,
@@ -74,7 +80,10 @@ typescript!(
     imports: r#"import type { ErrorCode, ErrorData } from "./error.ts";
         import type { BreakerState, ServerState } from "./hub-event.ts";
         import type { ProtocolVersion, TransportKind } from "./mcp.ts";"#,
-    [Approval, status::ServerStatus, metrics::ServerMetrics, metrics::Tally]
+    [
+        Approval, status::ServerStatus, metrics::ServerMetrics, metrics::Tally, pins::ToolChange,
+        pins::ToolChangeKind
+    ]
 );
 
 pub struct Hub {
@@ -83,8 +92,7 @@ pub struct Hub {
     account: Account,
     servers: RefCell<Vec<Rc<Server>>>,
     table: RefCell<Rc<ToolTable>>,
-    /// Any of the servers sets this when its tools change.
-    table_is_stale: Rc<Cell<bool>>,
+    changes: Rc<Changes>,
     /// The results of tools that have `cacheMs`.
     results: Rc<RefCell<Cache>>,
     /// Other users' hubs, the one least recently used first.
@@ -105,14 +113,14 @@ impl Hub {
     }
 
     fn empty(setup: Rc<Setup>, account: Account) -> Rc<Self> {
-        let (servers, table, table_is_stale, results, views) = Default::default();
+        let (servers, table, changes, results, views) = Default::default();
         Rc::new(Self {
             host: setup.host.clone(),
             setup,
             account,
             servers,
             table,
-            table_is_stale,
+            changes,
             results,
             views,
             #[cfg(feature = "worker")]
@@ -151,7 +159,7 @@ impl Hub {
     }
 
     fn table(&self) -> Rc<ToolTable> {
-        if self.table_is_stale.replace(false) {
+        if self.changes.take_stale() {
             let mut tools = Vec::new();
             for server in self.servers.borrow().iter() {
                 tools.extend_from_slice(&server.tools.borrow());

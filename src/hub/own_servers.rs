@@ -65,7 +65,7 @@ impl Hub {
             .borrow_mut()
             .retain(|server| !server.shared.options.is_users_own || server.name() != name);
         self.results.borrow_mut().clear();
-        self.table_is_stale.set(true);
+        self.changes.servers_changed();
     }
 
     /// [`Hub::status`], in which the user's servers that were refused are down.
@@ -76,6 +76,7 @@ impl Hub {
                 let status = ServerStatus {
                     state: ServerState::Down,
                     tools: 0,
+                    withheld: None,
                     breaker: BreakerState::Closed,
                     replica_of: None,
                     redirect_url: None,

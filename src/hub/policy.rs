@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::names::could_own;
 use crate::{
     condition::{self, Condition},
     error::Result,
@@ -123,6 +124,8 @@ pub struct ToolPolicy {
 #[derive(Clone, PartialEq)]
 pub struct Restrictions {
     pub is_denied: bool,
+    /// Its server is pinned, and it is new or differs from its pin.
+    pub is_changed: bool,
     /// The places in [`ServerPolicy::tools`] of the rules that restrict this tool without spelling
     /// its name exactly.
     pub near_rules: Vec<usize>,
@@ -196,6 +199,16 @@ impl Route {
     /// Whether it has a tool by its own name. It also has all tools of the servers that it has.
     pub fn has_tool(&self, full_name: &str) -> bool {
         self.items.iter().any(|item| glob(item, full_name))
+    }
+
+    /// Whether one of its names or globs could be that of a tool with this prefix.
+    pub fn may_have_tools_of(&self, prefix: &str) -> bool {
+        self.items.iter().any(|item| match item.split_once('*') {
+            Some((start, _)) => {
+                could_own(prefix, start) || prefix.starts_with(start.trim_end_matches('_'))
+            }
+            None => could_own(prefix, item),
+        })
     }
 
     pub fn has_server(&self, group: &str, prefix: &str) -> bool {

@@ -23,6 +23,7 @@ impl AppliedRules {
         let policy = &shared.policy;
         let as_written = |name: &String| Restrictions {
             is_denied: !policy.permits(name),
+            is_changed: false,
             near_rules: Vec::new(),
         };
         let mut applied = Self {

@@ -9,6 +9,7 @@ use super::{
     breaker::Breaker,
     list_queue::ListQueue,
     metrics::Metrics,
+    pins::Pinning,
     policy::ServerPolicy,
     slots::Slots,
     tool::{Owner, Pool},
@@ -25,6 +26,7 @@ pub struct SharedServer {
     pub group: String,
     pub priority: f64,
     pub policy: ServerPolicy,
+    pub pinning: Pinning,
     pub required: bool,
     pub expected_tools: Option<Vec<String>>,
     pub validates: bool,
@@ -50,6 +52,7 @@ impl SharedServer {
             group: self.group.clone(),
             prefix: self.policy.prefix.clone(),
             validates_arguments: self.validates,
+            trusts_annotations: self.policy.trust_annotations,
             pool: self.pool.clone(),
         })
     }

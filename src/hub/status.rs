@@ -16,6 +16,9 @@ pub struct ServerStatus {
     pub state: ServerState,
     /// How many tools it has.
     pub tools: usize,
+    /// How many more are withheld because they differ from their pins, if any are.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub withheld: Option<usize>,
     pub breaker: BreakerState,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replica_of: Option<String>,

@@ -13,7 +13,7 @@ use crate::{
 pub struct ToolTable {
     /// What callers see, in the order of the config and then of each server.
     pub listed: Vec<Rc<CatalogTool>>,
-    /// In order of name: each tool that claims a name, or one that is denied if all such are.
+    /// In order of name: each tool that claims a name, or one that is not offered if none is.
     by_name: Vec<Rc<CatalogTool>>,
 }
 
@@ -59,6 +59,7 @@ impl ToolTable {
                 ToolDenied,
                 "the config does not allow the tool \"{name}\""
             )),
+            [tool] if tool.is_changed() => Err(tool.refusal_as_changed()),
             [tool] => Ok(Some(tool.clone())),
             claims => Err(conflict(claims)),
         }
@@ -87,10 +88,10 @@ impl ToolTable {
     }
 }
 
-/// Of the tools that have one name, one for each tool that is not denied.
+/// Of the tools that have one name, one for each tool that is offered.
 fn claims<'a>(namesakes: impl Iterator<Item = &'a Rc<CatalogTool>>) -> Vec<Rc<CatalogTool>> {
     let mut claims: Vec<Rc<CatalogTool>> = Vec::new();
-    for tool in namesakes.filter(|tool| !tool.is_denied()) {
+    for tool in namesakes.filter(|tool| tool.is_offered()) {
         let is_same = |other: &Rc<CatalogTool>| {
             other.server() == tool.server() && other.definition.name == tool.definition.name
         };

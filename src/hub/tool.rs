@@ -13,8 +13,9 @@ use super::{
     policy::{Approval, Restrictions, ServerPolicy, ToolPolicy},
 };
 use crate::{
+    error::Error,
     json::{Json, Object},
-    mcp::{Continuation, ProtocolVersion, Tool, TransportKind},
+    mcp::{Continuation, ProtocolVersion, ServerDescription, Tool, TransportKind},
 };
 
 /// A tool as the hub offers it. Users who were given the same tool share one of these, so it must
@@ -42,6 +43,7 @@ pub(super) struct Owner {
     pub group: String,
     pub prefix: String,
     pub validates_arguments: bool,
+    pub trusts_annotations: bool,
     pub pool: Rc<Pool>,
 }
 
@@ -59,6 +61,15 @@ pub(super) struct Source {
 pub(super) struct Protocol {
     pub version: Option<ProtocolVersion>,
     pub transport: Option<TransportKind>,
+}
+
+impl Protocol {
+    pub fn of(session: &ServerDescription) -> Self {
+        Self {
+            version: session.protocol_version,
+            transport: session.transport,
+        }
+    }
 }
 
 /// One round of a call, as it is handed from the hub down to a server.
@@ -108,6 +119,11 @@ impl CatalogTool {
         &self.owner.group
     }
 
+    /// False if the config says that its server's annotations count for nothing.
+    pub fn trusts_annotations(&self) -> bool {
+        self.owner.trusts_annotations
+    }
+
     /// False if the config distrusts its server's schemas.
     pub fn validates_arguments(&self) -> bool {
         self.owner.validates_arguments
@@ -115,6 +131,25 @@ impl CatalogTool {
 
     pub(super) fn is_denied(&self) -> bool {
         self.source.restrictions.is_denied
+    }
+
+    pub(super) fn is_changed(&self) -> bool {
+        self.source.restrictions.is_changed
+    }
+
+    /// Whether callers may see and call it.
+    pub(super) fn is_offered(&self) -> bool {
+        !self.is_denied() && !self.is_changed()
+    }
+
+    pub(super) fn refusal_as_changed(&self) -> Error {
+        let mut error = error!(
+            ToolChanged,
+            "the tool \"{}\" is new or has changed since its server was pinned, and is withheld until that is accepted",
+            self.name
+        );
+        error.server = Some(self.server().into());
+        error
     }
 
     /// Whether a call may be sent again when it is not known to have run.

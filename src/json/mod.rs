@@ -10,6 +10,7 @@
 
 #[macro_use]
 mod write;
+mod equality;
 mod fields;
 mod integer;
 mod lenient;

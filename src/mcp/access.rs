@@ -39,6 +39,13 @@ impl Client {
             .map_err(|error| self.attribute(error, Step::Login))
     }
 
+    /// Whether the config or the app says where its logins come back to.
+    pub fn has_redirect_url(&self) -> bool {
+        let oauth = self.options().oauth.as_ref();
+        self.context.account.redirect_url.is_some()
+            || oauth.is_some_and(|oauth| oauth.redirect_url.is_some())
+    }
+
     pub async fn finish_login(&self, callback_url: &str) -> Result<()> {
         let finished = async { self.auth()?.finish_login(callback_url).await };
         finished

@@ -3,6 +3,8 @@
 //! A round ends with a result, or with a [`Pending`] if the server wants input or has made the
 //! call a task.
 
+use indexmap::IndexMap;
+
 use super::{
     client::Client,
     headers, input,
@@ -10,6 +12,7 @@ use super::{
     pending::{CallOptions, Continuation, InputRequest, Pending, Stage},
     progress::Extension,
     protocol::{InputKind, Method},
+    requester::Question,
     results::{RoundResult, ToolResult},
     rpc,
     session::Request,
@@ -17,8 +20,8 @@ use super::{
 };
 use crate::{
     error::{Code, Delivery, Error, Result, excerpt},
-    host::Verdict,
-    json::{Json, Object},
+    host::{Verdict, Work},
+    json::{Fields, Json, Object},
 };
 
 /// How many questions one round may hold.
@@ -91,7 +94,7 @@ impl Client {
         }
     }
 
-    async fn advance(
+    pub(super) async fn advance(
         &self,
         mut request: Request,
         from: Continuation<'_>,
@@ -110,7 +113,10 @@ impl Client {
         }
         request.params.set(
             "inputResponses",
-            &self.input_responses(from).await.map_err(Error::not_run)?,
+            &self
+                .input_responses(from, options)
+                .await
+                .map_err(Error::not_run)?,
         );
         request.params.set("requestState", &from.pending.state);
         request.progress = options.progress.clone();
@@ -118,6 +124,7 @@ impl Client {
         request.trace = options.trace.clone();
         request.run_context = options.context.clone();
         request.tries_elsewhere = options.tries_elsewhere;
+        request.requester = options.requester.clone();
         let Timeouts {
             call_ms,
             max_call_ms,
@@ -141,10 +148,34 @@ impl Client {
     }
 
     /// The answers to the last round's questions, or `None` if it had none.
-    pub(super) async fn input_responses(&self, from: Continuation<'_>) -> Result<Option<Object>> {
-        self.until_closed(Box::pin(self.answer_each(from)))
-            .await
-            .map(Object::non_empty)
+    pub(super) async fn input_responses(
+        &self,
+        from: Continuation<'_>,
+        options: &CallOptions,
+    ) -> Result<Option<Object>> {
+        let responses: Work<'_, Object> = match options.requester {
+            Some(_) => Box::pin(self.requesters_answers(from)),
+            None => Box::pin(self.answer_each(from)),
+        };
+        self.until_closed(responses).await.map(Object::non_empty)
+    }
+
+    /// They go as they were given, since it is for the server to say that one is missing or wrong.
+    async fn requesters_answers(&self, from: Continuation<'_>) -> Result<Object> {
+        let context = &self.context;
+        let mut responses: IndexMap<_, _> = from.answers.iter().cloned().collect();
+        if !context.takes_requesters_roots() {
+            responses.retain(|_, answer| !answer.fields().has("roots"));
+            for Question { key, kind, params } in from.pending.questions()? {
+                if kind == InputKind::Roots {
+                    responses.insert(
+                        key,
+                        input::answer(context, kind.method(), params, None).await?,
+                    );
+                }
+            }
+        }
+        Ok(Fields::from_iter(responses).without(&[]))
     }
 
     async fn answer_each(&self, from: Continuation<'_>) -> Result<Object> {
@@ -199,7 +230,10 @@ impl Client {
     /// A 2025-11-25 server asks for a visit to a URL by an error, and expects the request again
     /// afterwards. Any other error is given back.
     fn url_elicitations(&self, error: Error, round: usize, options: &CallOptions) -> Result<Stage> {
-        let is_answerable = options.can_pause || self.context.handlers.elicit.is_some();
+        let is_answerable = match &options.requester {
+            Some(requester) => requester.capabilities().fields("elicitation").has("url"),
+            None => options.can_pause || self.context.handlers.elicit.is_some(),
+        };
         let asked = rpc::url_elicitations(&error);
         // Being asked again means that the visit was declined or did not help.
         if !is_answerable || asked.is_empty() || round > 1 {

@@ -242,6 +242,21 @@ impl Client {
         self.subscriptions.changed.wake();
     }
 
+    /// Has the next request open a new session, if there is a pre-2026 one, and says whether there
+    /// was. Requests in flight end on the old one.
+    pub fn give_up_legacy_session(&self) -> bool {
+        let current = self.session.borrow().clone();
+        let Some(session) = current.filter(|session| !session.is_modern()) else {
+            return false;
+        };
+        self.forget(&session);
+        if session.link.is_idle() {
+            let closing = async move { session.link.close().await };
+            self.context.host.spawn(closing.boxed_local());
+        }
+        true
+    }
+
     pub(super) fn is_current(&self, session: &Rc<Session>) -> bool {
         self.session
             .borrow()

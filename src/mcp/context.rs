@@ -23,6 +23,14 @@ use crate::{
 pub type Listener = Rc<dyn Fn(Json)>;
 type HandshakeListener = Rc<dyn Fn(u64, Option<&Error>)>;
 
+/// A change that a server tells of.
+pub enum Announcement<'a> {
+    ListChanged(ChangedList),
+    ResourceUpdated(&'a str),
+}
+
+type AnnouncementListener = Rc<dyn Fn(Announcement)>;
+
 /// The app's functions that a client calls.
 #[derive(Clone, Default)]
 pub struct Handlers {
@@ -35,6 +43,9 @@ pub struct Handlers {
     pub event: Option<Listener>,
     /// Told how long each handshake took, and why it failed.
     pub handshake: Option<HandshakeListener>,
+    pub announcement: Option<AnnouncementListener>,
+    /// Set once requests may be made for a [`Requester`](super::Requester).
+    pub has_requesters: Rc<Cell<bool>>,
 }
 
 pub struct Context {
@@ -202,12 +213,22 @@ impl Context {
             self.tools_revision.set(self.tools_revision.get() + 1);
         }
         self.emit(&HubEvent::ListChanged { list });
+        self.announce(Announcement::ListChanged(list));
     }
 
     /// The `uri` may be only a part of a resource that was read, so all of them are forgotten.
     pub fn resource_updated(&self, uri: Option<&str>) {
         self.cache.borrow_mut().remove(Method::ReadResource.name());
         self.emit(&HubEvent::ResourceUpdated { uri });
+        if let Some(uri) = uri {
+            self.announce(Announcement::ResourceUpdated(uri));
+        }
+    }
+
+    fn announce(&self, announcement: Announcement) {
+        if let Some(listener) = &self.handlers.announcement {
+            listener(announcement);
+        }
     }
 
     /// Stops the clock of [`Context::deadline`] until the guard is dropped.

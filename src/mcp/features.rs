@@ -1,10 +1,10 @@
 //! What a server offers besides calls: its lists, resources, prompts and completions.
 
-use std::collections::HashSet;
+use std::{cell::Cell, collections::HashSet};
 
 use super::{
     client::Client,
-    pending::CallOptions,
+    pending::{CallOptions, Continuation, Stage},
     protocol::{Capability, Method, ProtocolVersion},
     results::Page,
     session::Request,
@@ -41,7 +41,7 @@ impl Listing {
     }
 
     /// The member of a page that holds its items.
-    fn items_key(self) -> &'static str {
+    pub fn items_key(self) -> &'static str {
         match self {
             Self::Tools => "tools",
             Self::Resources => "resources",
@@ -51,13 +51,48 @@ impl Listing {
     }
 
     /// The member of an item that tells it from the others.
-    fn id_key(self) -> &'static str {
+    pub fn id_key(self) -> &'static str {
         match self {
             Self::Tools | Self::Prompts => "name",
             Self::Resources => "uri",
             Self::ResourceTemplates => "uriTemplate",
         }
     }
+}
+
+/// What a server gives besides the results of tools.
+pub enum Document {
+    Resource {
+        uri: String,
+    },
+    Prompt {
+        name: String,
+        arguments: Option<Json>,
+    },
+}
+
+impl Document {
+    fn request(&self) -> Request {
+        match self {
+            Self::Resource { uri } => Request::named(Method::ReadResource, "uri", uri),
+            Self::Prompt { name, arguments } => {
+                let mut request = Request::named(Method::GetPrompt, "name", name);
+                request.params.set("arguments", arguments);
+                request
+            }
+        }
+    }
+
+    fn capability(&self) -> Capability {
+        match self {
+            Self::Resource { .. } => Capability::Resources,
+            Self::Prompt { .. } => Capability::Prompts,
+        }
+    }
+}
+
+fn resource_key(uri: &str) -> String {
+    format!("{} {uri}", Method::ReadResource.name())
 }
 
 /// The pages of a list, put together.
@@ -231,7 +266,7 @@ impl Client {
     }
 
     pub async fn read_resource(&self, uri: &str, options: &CallOptions) -> Result<Json> {
-        let request = Request::named(Method::ReadResource, "uri", uri);
+        let request = Document::Resource { uri: uri.into() }.request();
         let fetch = async {
             self.require(Capability::Resources, request.method).await?;
             let finished = self.run_to_end(&request, options).await?;
@@ -247,8 +282,38 @@ impl Client {
                 ttl_ms,
             })
         };
-        self.cached(format!("{} {uri}", request.method.name()), fetch)
-            .await
+        self.cached(resource_key(uri), fetch).await
+    }
+
+    /// Takes a request for `document` one round further, for a caller who answers the questions.
+    pub async fn fetch_round(
+        &self,
+        document: &Document,
+        from: Continuation<'_>,
+        options: &CallOptions,
+    ) -> Result<Stage> {
+        let (request, pending) = (document.request(), Cell::new(None));
+        let fetch = async {
+            self.require(document.capability(), request.method).await?;
+            let stage = Box::pin(self.advance(request.clone(), from, options)).await;
+            let result = match stage.map_err(|error| self.attribute(error, request.method))? {
+                Stage::Done(result) => result,
+                Stage::Pending(next) => {
+                    pending.set(Some(next));
+                    Json::null()
+                }
+            };
+            let ttl_ms = result.fields().count("ttlMs").unwrap_or(0);
+            Ok(Cacheable { result, ttl_ms })
+        };
+        let result = match document {
+            // A result that depends on a person's answers is not cached.
+            Document::Resource { uri } if from.pending.round == 0 && from.answers.is_empty() => {
+                self.cached(resource_key(uri), fetch).await?
+            }
+            _ => fetch.await?.result,
+        };
+        Ok(pending.take().map_or(Stage::Done(result), Stage::Pending))
     }
 
     pub async fn get_prompt(
@@ -257,8 +322,8 @@ impl Client {
         arguments: Option<Json>,
         options: &CallOptions,
     ) -> Result<Json> {
-        let mut request = Request::named(Method::GetPrompt, "name", name);
-        request.params.set("arguments", &arguments);
+        let name = name.into();
+        let request = Document::Prompt { name, arguments }.request();
         self.require(Capability::Prompts, request.method).await?;
         Ok(self.run_to_end(&request, options).await?.result)
     }

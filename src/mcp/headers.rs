@@ -12,8 +12,15 @@ const MAX_MIRRORS: usize = 100;
 
 /// A property whose value is repeated in a header.
 pub struct Mirror {
-    header: String,
+    pub header: String,
     path: Vec<String>,
+}
+
+impl Mirror {
+    pub fn value_in(&self, arguments: &Json) -> Option<Json> {
+        let mut keys = self.path.iter();
+        keys.try_fold(arguments.clone(), |value, key| value.fields().get(key))
+    }
 }
 
 pub fn encode(value: &str) -> String {
@@ -29,10 +36,7 @@ pub fn encode(value: &str) -> String {
 
 pub fn mirrored(mirrors: &[Mirror], arguments: &Json) -> Headers {
     let header = |mirror: &Mirror| {
-        let value = mirror
-            .path
-            .iter()
-            .try_fold(arguments.clone(), |value, key| value.fields().get(key))?;
+        let value = mirror.value_in(arguments)?;
         Some((mirror.header.clone(), encode(&value.plain())))
     };
     mirrors.iter().filter_map(header).collect()

@@ -2,7 +2,9 @@
 
 use super::{
     context::Context,
+    link::Addressee,
     protocol::InputKind,
+    requester::Requester,
     rpc::{self, Refusal},
 };
 use crate::{
@@ -16,11 +18,51 @@ const RELATED_TASK: &str = "io.modelcontextprotocol/related-task";
 pub fn capabilities(context: &Context, modern: bool, can_pause: bool) -> Object {
     let handlers = &context.handlers;
     let empty = Object::new();
+    // A pre-2026 session is opened for all who will use it.
+    let is_shared = !modern && handlers.has_requesters.get();
+    let elicits = can_pause || is_shared || handlers.elicit.is_some();
     object! {
-        "elicitation": (can_pause || handlers.elicit.is_some()).then(|| object! { "form": empty, "url": empty }),
-        "sampling": handlers.sample.as_ref().map(|_| &empty),
+        "elicitation": elicits.then(|| object! { "form": empty, "url": empty }),
+        "sampling": (is_shared || handlers.sample.is_some()).then_some(&empty),
         "roots": handlers.roots.as_ref().map(|_| &empty),
-        "extensions": modern.then(|| object! { "io.modelcontextprotocol/tasks": empty }),
+        "extensions": modern.then(extensions),
+    }
+}
+
+fn extensions() -> Object {
+    object! { "io.modelcontextprotocol/tasks": Object::new() }
+}
+
+/// For a 2026 request. Tasks are followed here, so the requester need not know of them.
+pub fn requesters_capabilities(context: &Context, requester: &dyn Requester) -> Object {
+    let theirs = requester.capabilities();
+    let roots = match context.takes_requesters_roots() {
+        true => theirs.get("roots"),
+        false => context.handlers.roots.as_ref().map(|_| Object::new().end()),
+    };
+    object! {
+        "elicitation": theirs.get("elicitation"),
+        "sampling": theirs.get("sampling"),
+        "roots": roots,
+        "extensions": extensions(),
+    }
+}
+
+async fn answer_by(
+    context: &Context,
+    addressee: Addressee,
+    method: &str,
+    params: Json,
+) -> Result<Json> {
+    // A session's roots are asked for once, and would then hold for every requester.
+    let kind = InputKind::of_method(method).filter(|kind| *kind != InputKind::Roots);
+    match (addressee, kind) {
+        (Addressee::Requester(requester), Some(kind)) => requester.ask(kind, params).await,
+        (Addressee::Unknown, Some(_)) => Err(error!(
+            ProtocolError,
+            "the server's {method} was refused, since it does not say which caller's call it is about"
+        )),
+        _ => answer(context, method, params, None).await,
     }
 }
 
@@ -59,14 +101,19 @@ pub async fn answer(
 
 /// Answers a request of a pre-2026 server. If a handler fails, the app is told why, and the
 /// server is not.
-pub async fn answer_server(context: &Context, method: &str, params: Json) -> Result<Json, Refusal> {
+pub async fn answer_server(
+    context: &Context,
+    addressee: Addressee,
+    method: &str,
+    params: Json,
+) -> Result<Json, Refusal> {
     context.check_nesting(&params).map_err(|_| Refusal {
         code: rpc::INVALID_PARAMS,
         message: "Too deeply nested",
     })?;
     let _asking = context.while_asking();
     let task = params.fields().fields("_meta").get(RELATED_TASK);
-    answer(context, method, params, None)
+    answer_by(context, addressee, method, params)
         .await
         .map(|answer| for_task(answer, task))
         .map_err(|error| {

@@ -49,8 +49,8 @@ impl Client {
         .await;
     }
 
-    /// Subscribes to a resource's changes, or unsubscribes if `on` is false.
-    pub async fn subscribe(self: &Rc<Self>, uri: &str, on: bool) -> Result<()> {
+    /// Tells the server whether a resource's changes are wanted.
+    pub(super) async fn set_subscribed(self: &Rc<Self>, uri: &str, on: bool) -> Result<()> {
         let method = if on {
             Method::Subscribe
         } else {

@@ -3,9 +3,11 @@
 //! A [`Pending`] is plain data, so a paused run can store it and any process can go on with the
 //! call. Users have these in their threads: see `docs/storage.md` before changing the format.
 
+use std::rc::Rc;
+
 use serde::{Serialize, Serializer};
 
-use super::{context::Listener, protocol::InputKind};
+use super::{context::Listener, protocol::InputKind, requester::Requester};
 use crate::{
     host::Trace,
     json::{Fields, Json},
@@ -30,6 +32,8 @@ pub struct CallOptions {
     pub tries_elsewhere: u64,
     /// The caller is a model, which can use a result that does not fit the tool's `outputSchema`.
     pub takes_any_output: bool,
+    /// Set if the call is made for another MCP client, who answers the server's questions.
+    pub requester: Option<Rc<dyn Requester>>,
 }
 
 /// How a round ended.

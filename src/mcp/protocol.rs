@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use crate::json::Json;
+
 /// The revisions of MCP, newest first.
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -51,7 +53,7 @@ impl ProtocolVersion {
     }
 }
 
-/// The requests that this client sends.
+/// The requests that a client sends.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Method {
     Initialize,
@@ -76,6 +78,29 @@ pub enum Method {
 }
 
 impl Method {
+    /// Of those that are not about a task.
+    pub fn named(name: &str) -> Option<Self> {
+        use Method::*;
+        let all = [
+            CallTool,
+            ListTools,
+            Initialize,
+            Discover,
+            Ping,
+            SetLogLevel,
+            ListResources,
+            ListResourceTemplates,
+            ReadResource,
+            Subscribe,
+            Unsubscribe,
+            Listen,
+            ListPrompts,
+            GetPrompt,
+            Complete,
+        ];
+        all.into_iter().find(|method| method.name() == name)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Initialize => "initialize",
@@ -104,6 +129,14 @@ impl Method {
         matches!(self, Self::Initialize | Self::Discover)
     }
 
+    /// Whether a server may ask something of the user's side while it works on this.
+    pub fn may_ask(self) -> bool {
+        matches!(
+            self,
+            Self::CallTool | Self::GetPrompt | Self::ReadResource | Self::GetTaskResult
+        )
+    }
+
     pub fn is_about_task(self) -> bool {
         matches!(
             self,
@@ -128,6 +161,15 @@ pub enum Capability {
 }
 
 impl Capability {
+    /// A server that declares no `capabilities` at all may have any.
+    pub fn is_among(self, capabilities: Option<&Json>) -> bool {
+        capabilities.is_none_or(|capabilities| {
+            let mut keys = self.path().split('.');
+            let found = keys.try_fold(capabilities.clone(), |value, key| value.fields().get(key));
+            found.is_some_and(|value| value.bool() != Some(false))
+        })
+    }
+
     /// Where it is declared, as keys joined by dots.
     pub fn path(self) -> &'static str {
         match self {
@@ -172,7 +214,6 @@ impl InputKind {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::json::Json;
 
     #[test]
     fn a_revision_has_the_same_name_everywhere() {

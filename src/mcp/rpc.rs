@@ -5,7 +5,7 @@ use crate::{
     json::{Fields, Json, Object, parse_whole},
 };
 
-const PARSE_ERROR: i32 = -32700;
+pub const PARSE_ERROR: i32 = -32700;
 pub const INVALID_REQUEST: i32 = -32600;
 pub const METHOD_NOT_FOUND: i32 = -32601;
 pub const INVALID_PARAMS: i32 = -32602;
@@ -13,6 +13,8 @@ pub const INTERNAL_ERROR: i32 = -32603;
 /// These two are not in the specification, but servers use them for a session that they lost.
 pub const UNKNOWN_SESSION: i32 = -32001;
 pub const GENERIC_SERVER_ERROR: i32 = -32000;
+/// Before 2026, which has [`INVALID_PARAMS`] for it.
+pub const RESOURCE_NOT_FOUND: i32 = -32002;
 pub const HEADER_MISMATCH: i32 = -32020;
 pub const MISSING_CAPABILITY: i32 = -32021;
 pub const UNSUPPORTED_VERSION: i32 = -32022;

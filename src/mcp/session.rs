@@ -9,6 +9,7 @@ use super::{
     link::{Link, Outgoing},
     progress::Extension,
     protocol::{Capability, Method, ProtocolVersion},
+    requester::Requester,
     rpc,
     transport::Transport,
 };
@@ -39,6 +40,7 @@ pub struct Request {
     pub run_context: Option<Json>,
     /// How many of the call's tries belong to other replicas. This server gets only the rest.
     pub tries_elsewhere: u64,
+    pub requester: Option<Rc<dyn Requester>>,
 }
 
 impl Request {
@@ -57,6 +59,7 @@ impl Request {
             trace: None,
             run_context: None,
             tries_elsewhere: 0,
+            requester: None,
         }
     }
 
@@ -120,13 +123,7 @@ impl Session {
     }
 
     pub fn offers(&self, capability: Capability) -> bool {
-        self.capabilities.as_ref().is_none_or(|capabilities| {
-            let found = capability
-                .path()
-                .split('.')
-                .try_fold(capabilities.clone(), |value, key| value.fields().get(key));
-            found.is_some_and(|value| value.bool() != Some(false))
-        })
+        capability.is_among(self.capabilities.as_ref())
     }
 
     pub fn request<'a>(&'a self, request: &'a Request) -> Work<'a, Json> {
@@ -150,7 +147,10 @@ impl Session {
             headers.push(("traceparent".into(), trace.parent().into()));
         }
         if self.is_modern() {
-            meta = meta.and(self.client_meta(request.can_pause));
+            meta = match &request.requester {
+                Some(requester) => meta.and(&self.requesters_meta(&**requester)),
+                None => meta.and(self.client_meta(request.can_pause)),
+            };
             headers.push(("mcp-protocol-version".into(), self.version.name().into()));
             headers.push(("mcp-method".into(), request.method.name().into()));
             headers.extend(
@@ -171,6 +171,8 @@ impl Session {
             repeatable: request.repeatable,
             run_context: request.run_context.clone(),
             progress: request.progress.clone(),
+            requester: request.requester.clone(),
+            may_ask: request.method.may_ask(),
             endless,
             resumable: !self.is_modern(),
             // In 2026 closing the reply's stream is the signal, and a task is cancelled by
@@ -187,13 +189,26 @@ impl Session {
         let context = &self.link.context;
         context.client_meta[usize::from(can_pause)].get_or_init(|| {
             let capabilities = input::capabilities(context, true, can_pause);
-            object! {
-                "io.modelcontextprotocol/protocolVersion": ProtocolVersion::MODERN.name(),
-                "io.modelcontextprotocol/clientInfo": context.options.client_info,
-                "io.modelcontextprotocol/clientCapabilities": capabilities,
-                "io.modelcontextprotocol/logLevel": context.options.log_level,
-            }
+            self.meta_with(&capabilities, context.options.log_level)
         })
+    }
+
+    fn requesters_meta(&self, requester: &dyn Requester) -> Object {
+        let context = &self.link.context;
+        let capabilities = input::requesters_capabilities(context, requester);
+        self.meta_with(
+            &capabilities,
+            requester.log_level().or(context.options.log_level),
+        )
+    }
+
+    fn meta_with(&self, capabilities: &Object, log_level: Option<&str>) -> Object {
+        object! {
+            "io.modelcontextprotocol/protocolVersion": ProtocolVersion::MODERN.name(),
+            "io.modelcontextprotocol/clientInfo": self.link.context.options.client_info,
+            "io.modelcontextprotocol/clientCapabilities": capabilities,
+            "io.modelcontextprotocol/logLevel": log_level,
+        }
     }
 
     /// Servers have no agreed way to say that a session is gone, so this goes by their words too.

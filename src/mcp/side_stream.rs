@@ -61,7 +61,11 @@ pub async fn with_side_stream(
 fn is_needed(session: &Session, request: &Request) -> bool {
     let context = &session.link.context;
     let handlers = &context.handlers;
-    (handlers.elicit.is_some() || handlers.sample.is_some() || handlers.roots.is_some())
+    let is_answerable = match &request.requester {
+        Some(requester) => handlers.has_requesters.get() && requester.can_be_asked(),
+        None => handlers.elicit.is_some() || handlers.sample.is_some(),
+    };
+    (is_answerable || handlers.roots.is_some())
         && matches!(request.method, Method::CallTool | Method::GetTaskResult)
         && !(session.is_modern() || session.lacks_standalone_stream.get())
         && !context.listens()

@@ -22,6 +22,7 @@ const CANCEL_MS: u64 = 2000;
 fn task_request(method: Method, task: &Task, options: &CallOptions) -> Request {
     Request {
         run_context: options.context.clone(),
+        requester: options.requester.clone(),
         ..Request::named(method, "taskId", &task.id)
     }
 }
@@ -37,7 +38,7 @@ impl Client {
     ) -> Result<Stage> {
         let session = self.session().await?;
         let cancel = OnDrop::new(|| self.cancel_in_background(session.clone(), task, options));
-        if let Some(responses) = self.input_responses(from).await? {
+        if let Some(responses) = self.input_responses(from, options).await? {
             let mut update = task_request(Method::UpdateTask, task, options);
             update.params.set("inputResponses", &responses);
             self.request(&update, self.options().timeouts.call_ms)

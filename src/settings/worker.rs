@@ -10,6 +10,7 @@ typescript!(
     [
         WorkerConfig,
         JwtSettings,
+        GatewayConfig,
         AccessRule,
         AccessAction,
         AccessThreads,
@@ -30,9 +31,12 @@ pub struct WorkerConfig {
     /// holder of `WAYPOST_TOKEN`.
     pub access: Lazy<Vec<AccessRule>>,
     pub user_servers: Lazy<UserServerSettings>,
-    /// The pages that may use `/api` and `/relay`.
+    /// The pages that may use `/api`, `/mcp` and `/relay`.
     pub origins: Lazy<Vec<String>>,
     pub relay: Lazy<RelaySettings>,
+    /// Serves the hub as one MCP server at `/mcp`, and a group of `routing` at `/mcp/<group>`.
+    #[cfg_attr(test, ts(optional, type = "GatewayConfig | boolean"))]
+    pub gateway: Lazy<GatewayConfig>,
     #[cfg_attr(test, ts(as = "Option<WorkerLimits>"))]
     pub limits: WorkerLimits,
     /// A thread is deleted once it has been idle this long. Default: never.
@@ -51,6 +55,31 @@ pub struct JwtSettings {
     pub jwks_url: Lazy<String>,
     /// Where a proxy in front, such as Cloudflare Access, puts the JWT.
     pub header: Lazy<String>,
+}
+
+/// See `docs/gateway.md`.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+pub struct GatewayConfig {
+    /// Lists `search_tools` and `call_tool` in place of the hub's tools.
+    pub search: Lazy<bool>,
+    /// The graphs that are offered as tools, by name.
+    #[cfg_attr(
+        test,
+        ts(optional, type = "string[] | Record<string, { description?: string }>")
+    )]
+    pub agents: Setting,
+    /// What clients call the server. Default: `"waypost"`.
+    pub name: Lazy<String>,
+    /// For clients' models. Default: those of the servers.
+    pub instructions: Lazy<String>,
+    /// The address that clients use, if it is not that of their requests.
+    pub url: Lazy<String>,
+    /// Where clients get a token. Default: `worker.jwt.issuer`.
+    pub authorization_servers: Lazy<Vec<String>>,
+    /// The scopes that clients are told to ask for.
+    pub scopes: Lazy<Vec<String>>,
 }
 
 /// Allows some users some actions.

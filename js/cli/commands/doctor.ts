@@ -3,6 +3,7 @@ import { corsStep } from "../doctor/cors.ts";
 import { checkDescriptions } from "../doctor/descriptions.ts";
 import type { Finding } from "../doctor/finding.ts";
 import { contextWarnings, modelsOf, tryModel } from "../doctor/model.ts";
+import { checkPins, pinnedServers } from "../doctor/pins.ts";
 import { showReport } from "../doctor/report.ts";
 import { checkPortability, offerToModel } from "../doctor/schemas.ts";
 import { ConnectTimer, type Step } from "../doctor/steps.ts";
@@ -11,7 +12,7 @@ import { leaveOutBindings, workerWarnings } from "../doctor/worker.ts";
 import { EXIT, exitCodeOf, mistake } from "../failure.ts";
 import { type CommonOptions, openSource, type Source, serversOf } from "../input/source.ts";
 import { graphNames, openGraph } from "../run/graphs.ts";
-import { explain, warningText, withHub } from "../session.ts";
+import { AS_GATEWAY, explain, warningText, withHub } from "../session.ts";
 import { unlessStopped } from "../stopping.ts";
 import { out, status } from "../terminal/output.ts";
 
@@ -92,6 +93,8 @@ export async function doctor(given: string | undefined, options: Options): Promi
     timers.get(server) ?? (timers.set(server, new ConnectTimer()).get(server) as ConnectTimer);
   function onEvent(event: HubEvent) {
     if (event.type !== "warning") return timerOf(event.server).record(event);
+    // `checkPins` has more to say of these.
+    if (event.code === "tool_changed") return;
     const message = warningText(event, source);
     warnings.set(message, { message, code: event.code, tool: event.tool });
   }
@@ -115,7 +118,7 @@ export async function doctor(given: string | undefined, options: Options): Promi
     const warn = (message: string) => warnings.set(message, { message });
     [...aboutWorker, ...checkModels(hub, source)].forEach(warn);
     const models = await tryModels(source, options, warn);
-    const findings = await checkTools(hub, tools, warnings);
+    const findings = [...(await checkPins(hub, source)), ...(await checkTools(hub, tools, warnings))];
     const failure = [...servers, ...models].flatMap(({ steps }) => steps).find(({ error }) => error)?.error;
     const report = {
       ok: !failure && findings.every(({ severity }) => severity !== "error"),
@@ -129,5 +132,7 @@ export async function doctor(given: string | undefined, options: Options): Promi
     return failure ? exitCodeOf(failure) : report.ok ? EXIT.ok : EXIT.failed;
   }
 
-  return withHub(source, examine, { onEvent, ...(options.origin && traffic.options) });
+  // Its tools are then those that `lock` saw.
+  const handlers = pinnedServers(source.config).length > 0 && AS_GATEWAY;
+  return withHub(source, examine, { onEvent, ...handlers, ...(options.origin && traffic.options) });
 }

@@ -1,9 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { lstatSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { commandLine } from "../../common/text.ts";
 import { EXIT, mistake, reasonOf } from "../failure.ts";
 import { cyan, dim, green, out } from "../terminal/output.ts";
-import { commandLine } from "../terminal/text.ts";
 
 /** The name that the example project goes by. */
 export const EXAMPLE_NAME = "my-agent";

@@ -1,6 +1,9 @@
+import type { ToolChange } from "waypost";
+
 export interface Finding {
   kind:
     | "name_conflict"
+    | "tool_changed"
     | "unusable_schema"
     | "unportable_schema"
     | "weak_description"
@@ -12,4 +15,6 @@ export interface Finding {
   tools: string[];
   message: string;
   hint: string;
+  /** For `tool_changed`. */
+  change?: ToolChange;
 }

@@ -3,6 +3,7 @@
 import { counted } from "../../common/text.ts";
 import { bold, dim, green, out, red, yellow } from "../terminal/output.ts";
 import { hangingIndent, oneLine, wrapped } from "../terminal/text.ts";
+import { showDifferences } from "../terminal/tool-changes.ts";
 import type { Finding } from "./finding.ts";
 import type { Step } from "./steps.ts";
 
@@ -10,6 +11,7 @@ const SHOWN_OF_A_KIND = 10;
 const MARKS = { ok: green("✓"), failed: red("✗"), skipped: dim("-") };
 const TITLES: Record<Finding["kind"], string> = {
   name_conflict: "Name conflicts",
+  tool_changed: "Tools that differ from their pins",
   unusable_schema: "Tools that a model cannot be given",
   unportable_schema: "Schemas that a provider would refuse as they are",
   weak_description: "Weak descriptions",
@@ -48,9 +50,10 @@ export function showReport({ servers, models = [], tools, findings }: Report): v
     const [first] = found;
     if (!first) continue;
     out.line(bold(title));
-    const mark = first.severity === "error" ? MARKS.failed : yellow("!");
-    for (const { message } of found.slice(0, SHOWN_OF_A_KIND))
-      out.line("  ", mark, " ", wrapped(message, 4, out.width));
+    for (const { severity, message, change } of found.slice(0, SHOWN_OF_A_KIND)) {
+      out.line("  ", severity === "error" ? MARKS.failed : yellow("!"), " ", wrapped(message, 4, out.width));
+      if (change) showDifferences(change);
+    }
     if (found.length > SHOWN_OF_A_KIND)
       out.line(dim(`    and ${found.length - SHOWN_OF_A_KIND} more, which --json lists`));
     out.line("    → ", wrapped(first.hint, 6, out.width), "\n");

@@ -5,10 +5,11 @@ import { homedir } from "node:os";
 import { basename, dirname, resolve } from "node:path";
 import { type Config, type ErrorData, type ServerConfig, WaypostError } from "waypost";
 import { ADDRESS_KEYS, MIXED_LIST, SERVER_LISTS } from "../../common/config.ts";
+import { commandLine } from "../../common/text.ts";
 import { mistake } from "../failure.ts";
-import { commandLine } from "../terminal/text.ts";
 import { parseJson } from "./arguments.ts";
 import { Document, isRecord, readText } from "./document.ts";
+import { type Lock, readLock, withLock } from "./lock.ts";
 
 /** How this program was started, so that the commands that it suggests can be pasted. */
 const SELF = process.env.npm_command === "exec" ? ["npx", "waypost"] : ["waypost"];
@@ -33,6 +34,8 @@ export interface Source {
   isWorkerVariable?: boolean;
   /** The config's absolute path. */
   file?: string;
+  /** The pins beside the file, which `config` has been given. */
+  lock?: Lock;
   /** Set if there is no file. */
   url?: string;
   /** Begins the message of a mistake with its file and line. `under` is the path that the message starts from. */
@@ -92,8 +95,10 @@ async function fromFile(file: string, option: string[]): Promise<Source> {
     throw badConfig(`${file}:1:1: the config ${config === undefined ? "is empty" : "must be an object"}`, hint);
   }
   const folder = dirname(resolve(file));
+  const lock = await readLock(file, config);
   return {
-    config,
+    config: withLock(config, lock),
+    lock,
     file: resolve(file),
     isWorkerVariable: Boolean(inWorker),
     workspaceFolder:

@@ -2,6 +2,7 @@
 
 import { type Interrupt, WaypostError } from "waypost";
 import { eventsOf, resultAnswer, type Wait, waitInWords } from "../../common/interrupts.ts";
+import { commandLine } from "../../common/text.ts";
 import { mistake, showError } from "../failure.ts";
 import { parseJson, parseValue } from "../input/arguments.ts";
 import { isRecord } from "../input/document.ts";
@@ -9,7 +10,7 @@ import { answerRequest, showRequest } from "../input/form.ts";
 import { showCall } from "../terminal/content.ts";
 import { err } from "../terminal/output.ts";
 import { ask, choose, heading, Unanswered } from "../terminal/prompt.ts";
-import { commandLine, hangingIndent, isoTime, oneLine, toJson } from "../terminal/text.ts";
+import { hangingIndent, isoTime, oneLine, toJson } from "../terminal/text.ts";
 
 /** The words that `--answer` takes in place of JSON. */
 const SHORT_ANSWERS: Record<Interrupt["kind"], Record<string, unknown>> = {

@@ -42,9 +42,5 @@ export function wrapped(text: string, columns: number, width: number): string {
   );
 }
 
-/** A command to copy into a shell. */
-export const commandLine = (...words: string[]) =>
-  words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ");
-
 /** In UTC, to the second. An imported thread may have a time that is no date. */
 export const isoTime = (time: number) => new Date(time).toJSON()?.replace(/\.\d+/, "") ?? "never";

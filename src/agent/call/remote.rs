@@ -31,6 +31,7 @@ impl Call {
             context: self.app.context.invocation().context,
             tries_elsewhere: 0,
             takes_any_output: self.chosen.is_some(),
+            requester: None,
         };
         loop {
             let answers = self.elicit(entry, &pending).await;

@@ -13,7 +13,9 @@ use futures::{FutureExt, future};
 
 pub use local::{Body, Local, offer};
 use local::{Hints, object_schema};
-pub use search::{CALL, is_for_search, real_call, search_offers, servers_of, unwrap};
+pub use search::{real_call, search_offers, unwrap};
+
+pub use crate::hub::search_tools::{CALL, is_for_search, servers_of};
 
 use super::{
     approval::ApprovalRule,

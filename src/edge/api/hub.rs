@@ -8,14 +8,16 @@ use worker::Response;
 use super::{ApiRequest, MAX_PAGE};
 use crate::{
     edge::{
-        body::{CallBody, FinishLoginBody, GetPromptBody, LoginBody, ReadResourceBody},
+        body::{
+            AcceptToolsBody, CallBody, FinishLoginBody, GetPromptBody, LoginBody, ReadResourceBody,
+        },
         gate::Deed,
         http::{self, EmptyReply, json_response},
         login,
         routes::HubRoute,
     },
     error::Result,
-    hub::{CallRequest, CatalogTool, DEFAULT_FOUND, Filter, Hub},
+    hub::{CallRequest, DEFAULT_FOUND, Filter, Hub},
     json::Json,
     mcp::{CallOptions, Listing},
     settings::worker::AccessAction,
@@ -30,19 +32,6 @@ struct LoginReply {
 #[derive(Serialize)]
 struct FinishLoginReply {
     server: String,
-}
-
-/// Resources and prompts are fetched with the same credentials as tools are called with.
-fn using_server<'a>(hub: &'a Hub, server: &'a str) -> Deed<'a> {
-    Deed::call(Some(server), None, move |route| {
-        hub.is_in_route(server, Some(route))
-    })
-}
-
-fn using_tool<'a>(hub: &'a Hub, tool: &'a CatalogTool) -> Deed<'a> {
-    Deed::call(Some(tool.server()), Some(&tool.name), move |route| {
-        hub.has_in_route(tool, route)
-    })
 }
 
 impl ApiRequest<'_> {
@@ -85,18 +74,29 @@ impl ApiRequest<'_> {
                 hub.logout(name).await?;
                 Json::encode(&EmptyReply {})
             }
+            HubRoute::ToolChanges => {
+                gate.check(Deed::using_server(hub, name)).await?;
+                Json::encode(&hub.tool_changes(name).await?)
+            }
+            HubRoute::AcceptTools => {
+                gate.check(Deed::using_server(hub, name).approved(true))
+                    .await?;
+                let body: AcceptToolsBody = self.body().await?;
+                hub.accept_tools(name, body.accepted).await?;
+                Json::encode(&EmptyReply {})
+            }
             HubRoute::Tools => self.list_tools(hub).await?,
             HubRoute::Call => self.call(hub, name).await?,
             HubRoute::List(listing) => self.list(hub, listing).await?,
             HubRoute::ReadResource => {
-                gate.check(using_server(hub, name)).await?;
+                gate.check(Deed::using_server(hub, name)).await?;
                 let body: ReadResourceBody = self.body().await?;
                 hub.client(name)?
                     .read_resource(&body.uri, &self.call_options())
                     .await?
             }
             HubRoute::GetPrompt => {
-                gate.check(using_server(hub, name)).await?;
+                gate.check(Deed::using_server(hub, name)).await?;
                 let body: GetPromptBody = self.body().await?;
                 hub.client(name)?
                     .get_prompt(self.parameter(1), body.arguments, &self.call_options())
@@ -125,7 +125,7 @@ impl ApiRequest<'_> {
             };
             let found = hub.resolve(name, &any).await;
             let deed = match &found {
-                Ok(tool) => using_tool(hub, tool),
+                Ok(tool) => Deed::using_tool(hub, tool),
                 Err(_) => Deed::call(None, Some(name), |_| false),
             };
             self.gate.check(deed.approved(approved)).await?;
@@ -159,7 +159,7 @@ impl ApiRequest<'_> {
         };
         let usable = self
             .gate
-            .filter(&tools, |tool| using_tool(hub, tool))
+            .filter(&tools, |tool| Deed::using_tool(hub, tool))
             .await?;
         Ok(hub.describe(&usable.into_iter().take(limit).cloned().collect::<Vec<_>>()))
     }
@@ -167,14 +167,14 @@ impl ApiRequest<'_> {
     async fn list(&self, hub: &Rc<Hub>, listing: Listing) -> Result<Json> {
         let server = self.query("server");
         if let Some(server) = &server {
-            self.gate.check(using_server(hub, server)).await?;
+            self.gate.check(Deed::using_server(hub, server)).await?;
         }
         let items = hub.list(listing, server.as_deref()).await?;
         let with_server = |item: Json| (item.fields().string("server").unwrap_or_default(), item);
         let items: Vec<_> = items.into_iter().map(with_server).collect();
         let usable = self
             .gate
-            .filter(&items, |(server, _)| using_server(hub, server))
+            .filter(&items, |(server, _)| Deed::using_server(hub, server))
             .await?;
         Ok(Json::encode(
             &usable.iter().map(|(_, item)| item).collect::<Vec<_>>(),

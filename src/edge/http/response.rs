@@ -109,7 +109,7 @@ fn status_of(code: Code) -> u16 {
     use Code::*;
     match code {
         InvalidInput | InvalidArguments | InvalidUpdate | UnknownInterrupt => 400,
-        Forbidden | ToolDenied | LoginRequired | RelayRefused | ApprovalRequired
+        Forbidden | ToolDenied | ToolChanged | LoginRequired | RelayRefused | ApprovalRequired
         | ApprovalRefused => 403,
         NotFound | UnknownTool | UnknownServer | UnknownThread | UnknownGraph => 404,
         MethodNotAllowed => 405,

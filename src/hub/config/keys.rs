@@ -14,7 +14,7 @@ struct Restriction {
     aliases: &'static str,
 }
 
-const RESTRICTIONS: [Restriction; 10] = [
+const RESTRICTIONS: [Restriction; 11] = [
     Restriction {
         key: "deny",
         aliases: "denied block blocked blacklist exclude excluded disabledtools disabletools disallow disallowed \
@@ -53,6 +53,10 @@ const RESTRICTIONS: [Restriction; 10] = [
         aliases: "replica",
     },
     Restriction {
+        key: "pin",
+        aliases: "pin pins pinned pinning",
+    },
+    Restriction {
         key: "threadsPerUser",
         aliases: "peruserthreads userthreads",
     },
@@ -63,6 +67,8 @@ const WORDS_BEFORE: &str = "requires require needs need tools tool";
 const WORDS_AFTER: &str = "tools tool list names required";
 /// A shorter alias is one slip away from words that mean something else.
 const SHORTEST_MISSPELT_ALIAS: usize = 7;
+/// So is a shorter key, as `pin` is from `ping` and `bin`.
+const SHORTEST_MISSPELT_KEY: usize = 4;
 
 /// A warning for each key that is not `known`, unless one seems to be meant as a restriction.
 pub fn warnings(setting: &Setting, known: &[&str]) -> Result<Vec<Error>> {
@@ -130,7 +136,8 @@ impl Restriction {
         let is_alias = |alias: &str| {
             word == alias || alias.len() >= SHORTEST_MISSPELT_ALIAS && slips(word, alias) == 1
         };
-        is_misspelling(word, &plain(self.key)) || self.aliases.split_whitespace().any(is_alias)
+        self.key.len() >= SHORTEST_MISSPELT_KEY && is_misspelling(word, &plain(self.key))
+            || self.aliases.split_whitespace().any(is_alias)
     }
 
     fn hint(&self, known: &[&str]) -> String {

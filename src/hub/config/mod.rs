@@ -89,6 +89,7 @@ impl Config {
         for (name, server) in &servers {
             config.declare(name, &config.translated(name, server)?)?;
         }
+        config.check_pinned_names()?;
         Ok(config)
     }
 

@@ -70,6 +70,10 @@ pub struct RootSettings {
     pub inputs: Lazy<Vec<Setting>>,
     /// Named groups of tools: servers, prefixes, or globs over full names.
     pub routing: Lazy<Named<Vec<String>>>,
+    /// What `waypost lock` writes: by server, the definition of each tool that is trusted. Those
+    /// servers have no other tools.
+    #[cfg_attr(test, ts(optional, type = "Record<string, Record<string, object>>"))]
+    pub pins: Setting,
     /// The address of a Worker's `/relay`, for servers that CORS keeps a page from.
     pub relay: Lazy<String>,
     /// The model of any agent that names none.

@@ -14,6 +14,7 @@ use crate::{
         Approval,
         breaker::Breaker,
         metrics::{Alerts, Metrics},
+        pins::{Pinning, Pins},
         policy::{ApprovalConditions, Globs, ServerPolicy, ToolPolicy, ToolRule},
         shared::SharedServer,
         slots::Slots,
@@ -54,6 +55,7 @@ impl Config {
         Ok(Some(Rc::new(SharedServer {
             options: self.options(name, &server)?,
             policy: self.policy(&group, primary.as_ref().unwrap_or(&server), usage)?,
+            pinning: self.pinning(&group, &primary.as_ref().unwrap_or(&server).policy)?,
             group,
             priority: usage.priority.read()?.unwrap_or(0.0),
             required: usage.required.flag()?,
@@ -75,6 +77,34 @@ impl Config {
             has_background_work: Default::default(),
             public_catalog: Default::default(),
         })))
+    }
+
+    fn pinning(&self, group: &str, policy: &PolicySettings) -> Result<Pinning> {
+        let configured = self.settings.own.pins.get(group);
+        Ok(match (configured.is_set(), policy.pin.flag()?) {
+            (true, _) => Pinning::Configured(Pins::read(&configured)?),
+            (false, true) => Pinning::FirstSight,
+            (false, false) => Pinning::Off,
+        })
+    }
+
+    /// Pins under a name that no server goes by would restrict nothing.
+    pub(super) fn check_pinned_names(&self) -> Result<()> {
+        let all = &self.settings.own.pins;
+        if all.members().has_nulls() {
+            return Err(all.mistake("has a server whose pins are null"));
+        }
+        for (name, pins) in all.entries()? {
+            let hint = "Remove them, or run `waypost lock` again.";
+            let Some(server) = self.declaration(&name) else {
+                return Err(pins.mistake("names no server of the config").hint(hint));
+            };
+            if server.get("replicaOf").is_set() {
+                let mistake = pins.mistake("names a replica, which has its primary's pins");
+                return Err(mistake.hint(hint));
+            }
+        }
+        Ok(())
     }
 
     fn breaker(&self, server: &SharedSettings) -> Result<Breaker> {

@@ -182,6 +182,8 @@ pub struct PolicySettings {
     pub approval: Setting,
     /// `false` makes every tool count as a destructive write.
     pub trust_annotations: Lazy<bool>,
+    /// Records each tool when it is first seen. One that is new or has changed since is withheld.
+    pub pin: Lazy<bool>,
     /// How long the results of read-only tools are kept, for each user.
     pub cache_ms: Lazy<u64>,
     /// By the server's own tool names. A list means the same as `expectTools`.

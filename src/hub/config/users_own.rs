@@ -12,8 +12,7 @@ use crate::{
 };
 
 /// No command, binding or limit is among them, and nothing that takes another server's names.
-const SERVER_KEYS: &str =
-    "url headers type transport description oauth disabled allow deny approval trustAnnotations";
+const SERVER_KEYS: &str = "url headers type transport description oauth disabled allow deny approval trustAnnotations pin";
 const OAUTH_KEYS: &str = "issuer clientId clientSecret scope";
 /// What it takes from the top of the config.
 const INHERITED_KEYS: [&str; 6] = [

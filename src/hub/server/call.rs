@@ -36,7 +36,7 @@ impl Server {
         let longest_ms = callers_ms
             .or(tool.policy.timeout_ms)
             .unwrap_or(timeouts.max_call_ms);
-        let admitted = timeout(host, ms, self.admit(tool, began + ms + longest_ms)).await;
+        let admitted = timeout(host, ms, self.admit(call, began + ms + longest_ms)).await;
         let late = || {
             error!(
                 Timeout,
@@ -90,7 +90,8 @@ impl Server {
     }
 
     /// Waits until the server may be sent the call. The ticket holds its place under `concurrency`.
-    async fn admit(&self, tool: &CatalogTool, lapses_at: u64) -> Result<Option<Ticket<'_>>> {
+    async fn admit(&self, call: ToolCall<'_>, lapses_at: u64) -> Result<Option<Ticket<'_>>> {
+        let tool = call.tool;
         // Some runtimes report a refused connection like a lost one, so a write to a dead server
         // would end as unknown. A harmless request finds out first whether it is back.
         if !tool.is_repeatable()
@@ -100,6 +101,11 @@ impl Server {
         {
             self.check_breaker()?;
             self.refresh().await?;
+        }
+        // Polling a task begins nothing new, so it goes on whatever has become of the tool.
+        let checks_pin = self.is_pinned() && !call.from.pending.is_underway();
+        if checks_pin {
+            self.refresh_if_due().await?;
         }
         self.ensure_listed().await?;
         let ticket = self.shared.slots.join(lapses_at);
@@ -111,6 +117,9 @@ impl Server {
             self.client.until_closed(Box::pin(turn)).await?;
         }
         self.check_breaker()?;
+        if checks_pin {
+            self.check_pin(tool)?;
+        }
         Ok(ticket)
     }
 

@@ -33,6 +33,14 @@ impl Server {
         })
     }
 
+    pub fn refresh_if_due(&self) -> Work<'_, ()> {
+        if self.is_due() {
+            self.refresh()
+        } else {
+            self.ensure_listed()
+        }
+    }
+
     /// Starts a refresh if one is due, and says whether it was.
     pub fn refresh_in_background(self: &Rc<Self>) -> bool {
         let (server, is_due) = (
@@ -119,12 +127,12 @@ impl Server {
             .as_ref()
             .filter(|stored| self.host.now() < stored.stale_at && !must_connect)
         {
-            self.set_tools(&stored.catalog);
+            self.use_catalog(&stored.catalog).await?;
             return Ok(stored.stale_at);
         }
         let logins_ended = self.client.logins_ended();
         let error = match self.fetch_catalog().await {
-            Ok(catalog) => return Ok(self.use_and_save(catalog, fingerprint).await),
+            Ok(catalog) => return self.use_and_save(catalog, fingerprint).await,
             Err(error) => error,
         };
         // A stale list is better than none while the server is down, but not for a user whom it
@@ -133,16 +141,17 @@ impl Server {
         if let Some(stored) =
             stored.filter(|_| !is_refused && logins_ended == self.client.logins_ended())
         {
-            self.set_tools(&Catalog {
+            let stale = Catalog {
                 is_stateless: false,
                 ..stored.catalog
-            });
+            };
+            self.use_catalog(&stale).await?;
         }
         Err(error)
     }
 
     /// Gives the time at which the list is due again.
-    async fn use_and_save(&self, catalog: Catalog, fingerprint: String) -> u64 {
+    async fn use_and_save(&self, catalog: Catalog, fingerprint: String) -> Result<u64> {
         let login = Some(FetchedWith(self.client.known_login()));
         let ttl_ms = self
             .shared
@@ -150,7 +159,7 @@ impl Server {
             .or(catalog.ttl_ms)
             .unwrap_or(DEFAULT_TTL_MS);
         let stale_at = self.host.now().saturating_add(ttl_ms);
-        self.set_tools(&catalog);
+        self.use_catalog(&catalog).await?;
         self.save_catalog(StoredCatalog {
             catalog,
             stale_at,
@@ -160,9 +169,9 @@ impl Server {
         .await;
         // SDKs say 0 unless told otherwise, and listing before each use would double the requests.
         if ttl_ms == 0 && self.shared.catalog_ttl_ms.is_none() {
-            stale_at + DEFAULT_TTL_MS
+            Ok(stale_at + DEFAULT_TTL_MS)
         } else {
-            stale_at
+            Ok(stale_at)
         }
     }
 
@@ -207,6 +216,6 @@ impl Server {
         self.logins_ended_seen.set(self.client.logins_ended());
         self.last_list.take();
         self.tools.take();
-        self.table_is_stale.set(true);
+        self.changes.servers_changed();
     }
 }

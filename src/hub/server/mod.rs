@@ -1,10 +1,12 @@
 //! One server as one user's hub sees it.
 //!
 //! A [`Server`] wraps the user's [`Client`], and keeps the server's state and tools. This file has
-//! the state. [`listing`] keeps the tools fresh, and [`call`] sends a call.
+//! the state. [`listing`] keeps the tools fresh, [`pins`] withholds those that have changed, and
+//! [`call`] sends a call.
 
 mod call;
 mod listing;
+mod pins;
 mod stored_catalog;
 mod tools;
 
@@ -15,11 +17,12 @@ use std::{
 
 use super::{
     breaker::is_fault,
+    changes::{Changes, Notice},
     metrics::Outcome,
     setup::Setup,
     shared::SharedServer,
     status::ServerStatus,
-    tool::{CatalogTool, Protocol},
+    tool::CatalogTool,
 };
 use crate::{
     auth::Account,
@@ -27,7 +30,7 @@ use crate::{
     host::{Host, SingleFlight},
     hub_event::{HubEvent, ServerState},
     json::Json,
-    mcp::{Client, Listener, Step},
+    mcp::{Announcement, Client, Listener, ServerDescription, Step},
 };
 
 const FIRST_RETRY_MS: u64 = 1000;
@@ -62,10 +65,13 @@ impl State {
 }
 
 /// The latest list as the server gave it, to tell whether the next is any different.
+#[derive(Clone)]
 struct LastList {
-    protocol: Protocol,
+    session: ServerDescription,
     /// This includes the tools that were left out.
     tools: Vec<Json>,
+    /// For each of them, whether it differs from its pin.
+    changed: Vec<bool>,
 }
 
 pub struct Server {
@@ -81,8 +87,8 @@ pub struct Server {
     /// Its list was dropped with the login, and no other has been asked for yet.
     is_forgotten: Cell<bool>,
     pub tools: RefCell<Vec<Rc<CatalogTool>>>,
-    /// The hub's flag, which is set when `tools` changes.
-    table_is_stale: Rc<Cell<bool>>,
+    /// The hub's, which is told when `tools` changes.
+    changes: Rc<Changes>,
     refreshing: SingleFlight,
     /// When the list should be fetched again.
     due_at: Cell<u64>,
@@ -98,7 +104,7 @@ impl Server {
         setup: &Setup,
         shared: &Rc<SharedServer>,
         account: &Account,
-        table_is_stale: &Rc<Cell<bool>>,
+        changes: &Rc<Changes>,
     ) -> Rc<Self> {
         let (mut handlers, counted, on_event) = (
             setup.handlers.clone(),
@@ -117,6 +123,16 @@ impl Server {
             );
             counted.emit_alerts(on_event.as_ref());
         }));
+        let (watched, group) = (changes.clone(), shared.group.clone());
+        handlers.announcement = Some(Rc::new(move |announcement| {
+            watched.tell(&match announcement {
+                Announcement::ListChanged(list) => Notice::ListChanged(list),
+                Announcement::ResourceUpdated(uri) => Notice::ResourceUpdated {
+                    server: &group,
+                    uri,
+                },
+            });
+        }));
         Rc::new(Self {
             host: setup.host.clone(),
             shared: shared.clone(),
@@ -133,7 +149,7 @@ impl Server {
             logins_ended_seen: Cell::default(),
             is_forgotten: Cell::default(),
             tools: RefCell::default(),
-            table_is_stale: table_is_stale.clone(),
+            changes: changes.clone(),
             refreshing: SingleFlight::default(),
             due_at: Cell::default(),
             listed_revision: Cell::default(),
@@ -147,14 +163,13 @@ impl Server {
     }
 
     pub fn status(&self) -> ServerStatus {
+        let tools = self.tools.borrow();
+        let allowed = || tools.iter().filter(|tool| !tool.is_denied());
+        let withheld = allowed().filter(|tool| tool.is_changed()).count();
         ServerStatus {
             state: self.state.borrow().as_shown(),
-            tools: self
-                .tools
-                .borrow()
-                .iter()
-                .filter(|tool| !tool.is_denied())
-                .count(),
+            tools: allowed().count() - withheld,
+            withheld: (withheld > 0).then_some(withheld),
             breaker: self.shared.breaker.state(&*self.host),
             replica_of: Some(self.shared.group.clone()).filter(|group| group != self.name()),
             redirect_url: self

@@ -7,42 +7,48 @@ use super::{LastList, Server};
 use crate::{
     error::{excerpt, quoted},
     hub::{
+        pins::Pins,
         restrictions::AppliedRules,
         tool::{CatalogTool, Owner, Protocol, Source},
     },
-    mcp::{Catalog, ServerDescription, Tool},
+    hub_event::{HubEvent, WarningCode},
+    json::Json,
+    mcp::{ServerDescription, Tool},
 };
 
 impl Server {
-    /// Replaces the user's tools. Nothing that is kept may point into the text of `catalog`, since
-    /// that would keep this user's whole copy of the list in memory.
-    pub(super) fn set_tools(&self, catalog: &Catalog) {
-        let session = &catalog.session;
+    /// Replaces the user's tools. Nothing that is kept may point into the text of `list`, since
+    /// that would keep this user's whole copy of it in memory.
+    pub(super) fn set_tools(
+        &self,
+        session: &ServerDescription,
+        list: &[Json],
+        pins: Option<&Pins>,
+    ) {
         self.shared
             .list_queue
-            .record_size(catalog.tools.iter().map(|json| json.text().len()).sum());
-        let protocol = Protocol {
-            version: session.protocol_version,
-            transport: session.transport,
+            .record_size(list.iter().map(|json| json.text().len()).sum());
+        let protocol = Protocol::of(session);
+        let is_changed = |json| pins.is_some_and(|pins| !pins.covers(&Tool::name_in(json), json));
+        let changed: Vec<bool> = list.iter().map(is_changed).collect();
+        let is_same = |last: &LastList| {
+            Protocol::of(&last.session) == protocol && last.tools == list && last.changed == changed
         };
-        if self
-            .last_list
-            .borrow()
-            .as_ref()
-            .is_some_and(|last| last.protocol == protocol && last.tools == catalog.tools)
-        {
+        if self.last_list.borrow().as_ref().is_some_and(is_same) {
             return;
         }
-        let names: Vec<_> = catalog.tools.iter().map(Tool::name_in).collect();
-        let applied = AppliedRules::new(&self.shared, &names);
-        self.client.restore_session(catalog);
+        let names: Vec<_> = list.iter().map(Tool::name_in).collect();
+        let mut applied = AppliedRules::new(&self.shared, &names);
+        for (restrictions, is_changed) in applied.by_tool.iter_mut().zip(&changed) {
+            restrictions.is_changed = *is_changed;
+        }
 
         let owner = self.shared.as_owner();
         let (mut tools, mut listed) = (
             Vec::with_capacity(names.len()),
             Vec::with_capacity(names.len()),
         );
-        for ((json, name), restrictions) in catalog.tools.iter().zip(&names).zip(applied.by_tool) {
+        for ((json, name), restrictions) in list.iter().zip(&names).zip(applied.by_tool) {
             let source = Source {
                 protocol,
                 restrictions,
@@ -58,17 +64,36 @@ impl Server {
             );
             tools.extend(tool);
         }
-        self.last_list.replace(Some(LastList {
-            protocol,
+        let before = self.last_list.replace(Some(LastList {
+            session: session.clone(),
             tools: listed,
+            changed,
         }));
         self.tools.replace(tools);
-        self.table_is_stale.set(true);
+        match before {
+            Some(_) => self.changes.tools_changed(),
+            None => self.changes.servers_changed(),
+        }
         applied
             .warnings
             .iter()
             .for_each(|warning| self.client.warn(warning));
         self.compare_with_config();
+        self.warn_of_changed();
+    }
+
+    fn warn_of_changed(&self) {
+        let tools = self.tools.borrow().clone();
+        for tool in tools
+            .iter()
+            .filter(|tool| tool.is_changed() && !tool.is_denied())
+        {
+            self.client.emit(&HubEvent::Warning {
+                message: &tool.refusal_as_changed().message,
+                code: Some(WarningCode::ToolChanged),
+                tool: Some(&tool.name),
+            });
+        }
     }
 
     /// Gives `None`, with a warning, for a tool that cannot be used.

@@ -1,5 +1,6 @@
 //! One connection: sends requests, and hands each incoming message to whoever waits for it.
 
+mod addressee;
 mod streams;
 
 use std::{
@@ -9,12 +10,15 @@ use std::{
 
 use futures::{FutureExt, StreamExt, channel::oneshot, future};
 
+use addressee::Abandoned;
+pub use addressee::Addressee;
 pub use streams::Bookmark;
 
 use super::{
     context::{Context, Listener},
     input,
     notification::Notification,
+    requester::Requester,
     rpc::{self, Incoming},
     transport::{Inbound, Transport},
 };
@@ -35,6 +39,7 @@ pub struct Link {
     pub transport: Transport,
     last_id: Cell<u64>,
     waiters: RefCell<Vec<Waiter>>,
+    abandoned: RefCell<Vec<Abandoned>>,
     serving: RefCell<Vec<OpenRequest>>,
     failure: RefCell<Option<Error>>,
     pub ended: Signal,
@@ -53,6 +58,8 @@ struct Waiter {
     answer: oneshot::Sender<Result<Json>>,
     progress: Option<Listener>,
     caller: Caller,
+    requester: Option<Rc<dyn Requester>>,
+    may_ask: bool,
 }
 
 pub struct Outgoing {
@@ -63,6 +70,9 @@ pub struct Outgoing {
     pub run_context: Option<Json>,
     /// Hears of progress, or of a subscription being acknowledged.
     pub progress: Option<Listener>,
+    pub requester: Option<Rc<dyn Requester>>,
+    /// Whether the server may ask something while it works on this.
+    pub may_ask: bool,
     /// Whether the reply is a subscription's stream, which has no total size.
     pub endless: bool,
     /// Whether a broken reply may be picked up by `Last-Event-ID`.
@@ -78,6 +88,7 @@ impl Link {
             transport,
             last_id: Cell::default(),
             waiters: RefCell::default(),
+            abandoned: RefCell::default(),
             serving: RefCell::default(),
             failure: RefCell::default(),
             ended: Signal::default(),
@@ -118,6 +129,10 @@ impl Link {
         matches!(self.transport, Transport::Stdio(_))
     }
 
+    pub fn is_idle(&self) -> bool {
+        self.waiters.borrow().is_empty()
+    }
+
     pub fn next_id(&self) -> u64 {
         self.last_id.set(self.last_id.get() + 1);
         self.last_id.get()
@@ -135,9 +150,15 @@ impl Link {
             answer: sender,
             progress,
             caller,
+            requester: outgoing.requester.clone(),
+            may_ask: outgoing.may_ask,
         });
         let abandon = OnDrop::new(|| {
-            if self.take_waiter(id).is_some() && announce_cancel {
+            let Some(waiter) = self.take_waiter(id) else {
+                return;
+            };
+            self.remember_abandoned(&waiter);
+            if announce_cancel {
                 let params = object! { "requestId": id, "reason": "The client stopped waiting." };
                 self.post_later(rpc::message(None, "notifications/cancelled", Some(params)));
             }
@@ -234,16 +255,25 @@ impl Link {
                         _ = waiter.answer.send(outcome);
                     }
                 }
-                Incoming::Request { id, method, params } => self.serve(id, method, params),
+                Incoming::Request { id, method, params } => self.serve(id, method, params, own),
                 Incoming::Notification { method, params } => {
                     self.context.check_nesting(&params)?;
                     if let Some(notification) = Notification::read(&method, &params) {
+                        self.pass_on_log(&notification, &params, own);
                         self.handle_notification(notification);
                     }
                 }
             }
         }
         Ok(())
+    }
+
+    fn pass_on_log(&self, notification: &Notification, params: &Json, own: Option<u64>) {
+        if matches!(notification, Notification::Log { .. })
+            && let Addressee::Requester(requester) = self.addressee(own)
+        {
+            requester.log(&self.context.options.secrets.hide_in_json(params));
+        }
     }
 
     fn handle_notification(&self, notification: Notification) {
@@ -294,7 +324,7 @@ impl Link {
     }
 
     /// Answers in the background, since the stream must go on being read while a person thinks.
-    fn serve(self: &Rc<Self>, id: Json, method: String, params: Json) {
+    fn serve(self: &Rc<Self>, id: Json, method: String, params: Json, own: Option<u64>) {
         if self.serving.borrow().len() >= MAX_OPEN_REQUESTS {
             return;
         }
@@ -303,9 +333,11 @@ impl Link {
             id: id.clone(),
             cancelled: cancelled.clone(),
         });
+        let addressee = self.addressee(own);
         let task = async move {
+            let responding = link.respond(&id, addressee, &method, params);
             link.ended
-                .unless_raised(cancelled.unless_raised(link.respond(&id, &method, params)))
+                .unless_raised(cancelled.unless_raised(responding))
                 .await;
             link.serving.borrow_mut().retain(|open| open.id != id);
         };
@@ -319,11 +351,11 @@ impl Link {
         self.context.host.spawn(caller.over(task.boxed_local()));
     }
 
-    async fn respond(&self, id: &Json, method: &str, params: Json) {
+    async fn respond(&self, id: &Json, addressee: Addressee, method: &str, params: Json) {
         let context = &self.context;
         let outcome = match method {
             "ping" => Ok(Object::new().end()),
-            _ => input::answer_server(context, method, params).await,
+            _ => input::answer_server(context, addressee, method, params).await,
         };
         timeout(
             &*context.host,

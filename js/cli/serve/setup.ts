@@ -1,0 +1,39 @@
+// What to paste into each MCP client.
+
+import { type Connection, clientSetups } from "../../common/clients.ts";
+import type { Source } from "../input/source.ts";
+import { bold, cyan, dim, err, out } from "../terminal/output.ts";
+
+export interface ServeFlags {
+  search?: boolean;
+  route?: string;
+  agent?: string[];
+}
+
+/** A desktop client starts a server in a folder of its own choosing, so the config's path is whole. */
+function commandOf(source: Source, { search, route, agent = [] }: ServeFlags): Connection {
+  const from = source.file ? ["--config", source.file] : [source.url as string];
+  const flags = [
+    search ? ["--search"] : [],
+    route ? ["--route", route] : [],
+    ...agent.map((name) => ["--agent", name]),
+  ];
+  return { command: "npx", args: ["-y", "waypost", "serve", "--stdio", ...from, ...flags.flat()] };
+}
+
+function show(channel: typeof out, setups: ReturnType<typeof clientSetups>): void {
+  for (const { client, place, text } of setups) channel.line("\n", bold(client), dim(`  ${place}`), "\n  ", text);
+}
+
+export function showHttpSetup(url: string, hasToken: boolean, source: Source, flags: ServeFlags): void {
+  out.line("Serving MCP at ", cyan(url));
+  const desktop = clientSetups(commandOf(source, flags)).filter(({ needsCommand }) => needsCommand);
+  show(out, [...clientSetups({ url, hasToken }), ...desktop]);
+  err.line(dim("\nCtrl-C stops."));
+}
+
+/** The standard output is the protocol's. */
+export function showStdioSetup(source: Source, flags: ServeFlags): void {
+  err.line("Serving MCP on the standard input and output. A client starts this command itself:");
+  show(err, clientSetups(commandOf(source, flags)));
+}

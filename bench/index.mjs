@@ -7,6 +7,7 @@ import { parseArgs } from "node:util";
 import workerd from "workerd";
 import { announce, Failure } from "../scripts/shell.mjs";
 import { downloadSize, sizeOfExports } from "./bundle.mjs";
+import { reportGateway } from "./gateway.mjs";
 import { reportGrowth } from "./growth.mjs";
 import { inNode, inWorkerd } from "./hosts.mjs";
 import { CONTENDERS, install } from "./install.mjs";
@@ -18,7 +19,7 @@ import { reportWake } from "./wake.mjs";
 import { reportWorker } from "./worker.mjs";
 
 const RUNTIMES = { workerd: inWorkerd, node: inNode };
-const PARTS = ["size", ...new Set(ROWS.map(({ id }) => id)), "growth", "worker", "service", "users", "wake"];
+const PARTS = ["size", ...new Set(ROWS.map(({ id }) => id)), "growth", "worker", "service", "users", "wake", "gateway"];
 const TITLES = {
   raw: "Floor",
   sdk: "Official client",
@@ -109,5 +110,6 @@ export async function bench(args) {
     if (runtime === "workerd" && parts.includes("service")) await reportTurn(folders, rounds);
     if (runtime === "node" && parts.includes("users")) await reportUsers();
     if (runtime === "node" && parts.includes("wake")) await reportWake(rounds);
+    if (runtime === "node" && parts.includes("gateway")) await reportGateway(rounds);
   }
 }

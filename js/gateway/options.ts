@@ -21,13 +21,13 @@ export interface GatewayAccess {
   server?: string;
   /** A `call` without one is for a server's prompts and resources. */
   tool?: string;
-  /** Set when it is asked whether the user may approve a call. */
+  /** Set when it is asked whether the user may approve a call, be it their own or an agent's. */
   approved?: true;
   /** For a `run`: the agent's name. */
   graph?: string;
 }
 
-/** An agent, or a compiled graph that takes a message. */
+/** An agent, or a compiled graph whose state has `messages`. */
 export interface GatewayAgent {
   stream(input: never, options: never): AsyncIterable<unknown>;
   streamResume(answers: never, options: never): AsyncIterable<unknown>;

@@ -87,6 +87,7 @@ fn deed_of(wanted: &Use) -> Object {
         Use::Server(server) => object! { "action": "call", "server": server },
         Use::Login(server) => object! { "action": "login", "server": server },
         Use::Agent(name) => object! { "action": "run", "graph": name },
+        Use::AgentApproval(name) => deed_of(&Use::Agent(name)).with("approved", &true),
     }
 }
 

@@ -93,6 +93,10 @@ pub struct AcceptToolsBody {
 impl Body for AcceptToolsBody {
     fn read(body: &Setting) -> Result<Self> {
         body.only("changes")?;
+        // It would read as no list, which accepts everything.
+        if body.members().has_nulls() {
+            return Err(body.get("changes").mistake("must be a list"));
+        }
         Ok(Self {
             accepted: Acceptance::read_all(&body.get("changes"))?,
         })

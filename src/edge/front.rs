@@ -10,7 +10,7 @@ const PAGES: [&str; 3] = ["/relay", "/oauth/callback", "/oauth/client.json"];
 
 /// The part of a path that is the Worker's own. A router in front may or may not have taken off the
 /// rest. With no `base_path` to go by, it begins where one of the Worker's routes does.
-fn own_path<'a>(path: &'a str, base_path: Option<&str>) -> &'a str {
+fn own_path<'a>(path: &'a str, base_path: Option<&str>, has_gateway: bool) -> &'a str {
     let start = match base_path {
         Some(base) => path
             .strip_prefix(base)
@@ -18,7 +18,7 @@ fn own_path<'a>(path: &'a str, base_path: Option<&str>) -> &'a str {
             .map(|_| base.len()),
         None => path
             .find("/api/v1/")
-            .or_else(|| start_of_gateway(path))
+            .or_else(|| start_of_gateway(path).filter(|_| has_gateway))
             .or_else(|| {
                 PAGES
                     .iter()
@@ -39,9 +39,12 @@ pub async fn serve(
     acting_for: Option<Json>,
 ) -> Result<Response> {
     let (whole, base_path) = (request.path(), service.code.base_path());
+    // Without a gateway, `/mcp` may be the path that the whole Worker is mounted under.
+    let has_gateway = service.rules().is_ok_and(|rules| rules.gateway.is_some());
     let path = own_path(
         &whole,
         base_path.as_deref().filter(|_| acting_for.is_none()),
+        has_gateway,
     );
     let base_path = base_path
         .as_deref()
@@ -50,10 +53,7 @@ pub async fn serve(
     match path {
         "/relay" => relay::serve(service, &request).await,
         "/oauth/callback" => login::callback_page(),
-        "/oauth/client.json" => {
-            let has_gateway = service.rules().is_ok_and(|rules| rules.gateway.is_some());
-            login::client_document(&address, has_gateway)
-        }
+        "/oauth/client.json" => login::client_document(&address, has_gateway),
         _ if mcp::owns(path) || whole.starts_with(METADATA_PATH) => {
             mcp::serve(service, request, path, &address).await
         }

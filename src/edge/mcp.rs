@@ -196,6 +196,9 @@ impl Delegate for WorkerDelegate {
             Use::Server(server) => Deed::using_server(&self.hub, server),
             Use::Login(server) => Deed::login(Some(server)),
             Use::Agent(name) => Deed::on_graph(AccessAction::Run, Some(name)),
+            Use::AgentApproval(name) => {
+                Deed::on_graph(AccessAction::Run, Some(name)).approved(true)
+            }
         };
         let deeds: Vec<_> = uses.iter().map(deed_of).collect();
         Box::pin(async move { self.gate().verdicts(&deeds).await })

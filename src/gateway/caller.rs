@@ -21,6 +21,8 @@ pub enum Use<'a> {
     Server(&'a str),
     Login(&'a str),
     Agent(&'a str),
+    /// A person's word on one of this agent's calls: its approval, or what became of it.
+    AgentApproval(&'a str),
 }
 
 /// The app's side of a caller: `createGateway`'s options, or the Worker's rules.

@@ -8,7 +8,7 @@ use super::{
     exchange::{Arrival, Exchange},
     failure::{Failure, Outcome},
     line::Outlet,
-    message::{Message, Unreadable, refusal, response},
+    message::{Message, Unreadable, is_id, refusal, response},
     request::{Era, Request},
     session::Session,
 };
@@ -51,6 +51,18 @@ impl Connection {
     }
 
     pub fn receive(&self, line: String) {
+        let limit = self.gateway.options.limits.body_bytes;
+        if line.len() > limit {
+            let message = format!("a message is larger than {limit} bytes");
+            let failure = Failure::malformed(rpc::INVALID_REQUEST, message);
+            // With its id, the request does not wait for ever.
+            let id = Json::parse(line)
+                .ok()
+                .and_then(|json| json.fields().get("id"));
+            self.outlet
+                .send(refusal(id.filter(is_id).as_ref(), failure));
+            return;
+        }
         let (id, failure) = match Message::parse(line) {
             Ok(Message::Request { id, method, params }) => {
                 match self.begin(id.clone(), &method, params) {

@@ -129,9 +129,10 @@ impl Hub {
         let shared = self.setup.config.add(name, server);
         self.setup.report_warnings();
         let Some(shared) = shared? else { return Ok(()) };
-        self.with_views()
-            .iter()
-            .for_each(|hub| hub.attach_server(&shared));
+        for hub in self.with_views() {
+            hub.attach_server(&shared);
+            hub.changes.servers_changed();
+        }
         let server = self.server(name)?;
         _ = server.refresh().await;
         if let Err(error) = self.check_required(&server) {

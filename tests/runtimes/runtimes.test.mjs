@@ -6,7 +6,7 @@ import { sqliteStore } from "waypost/node";
 import { storeContract } from "waypost/testing";
 import { startExamples } from "../../examples/servers/index.mjs";
 import { DEAD, scratch, textOf } from "../support/common.mjs";
-import { fakeServer, text } from "../support/fake-server.mjs";
+import { fakeServer, frame, text } from "../support/fake-server.mjs";
 import { countThenNote, scriptedModel } from "../support/model.mjs";
 import { startEverything } from "../support/programs.mjs";
 import { RUNTIMES } from "../support/runtimes.mjs";
@@ -67,6 +67,24 @@ for (const [runtime, start] of Object.entries(RUNTIMES)) {
         assert.match(textOf(asked.result), /Zed/);
       });
     }
+
+    await t.test("a gateway asks for approval, and streams a call's progress", async (t) => {
+      function on(x) {
+        if (!x.tool) return;
+        const progress = {
+          method: "notifications/progress",
+          params: { progressToken: x.params._meta.progressToken, progress: 1 },
+        };
+        return x.stream().end(frame(progress) + frame({ id: x.id, result: text("written") }));
+      }
+      const server = await fakeServer(t, { on });
+      const config = one({ url: server.url, approval: "writes" });
+      const { result, asked, reports } = await run("throughGateway", { config, tool: "g__s__write" });
+      assert.deepEqual(
+        [textOf(result), asked, reports],
+        ["written", ['Allow this call of "s__write"?\n\n{}'], [{ progress: 1 }]],
+      );
+    });
 
     await t.test("a large result, with characters of every width, arrives whole", async (t) => {
       const said = Array.from({ length: 60_000 }, (_, index) => `${index} é天🦀"\n`).join("");

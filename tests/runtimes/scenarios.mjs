@@ -1,6 +1,7 @@
 // What a user's code does, written once and run in Node, workerd and Chromium. Each takes and gives plain data.
 
 import { connect, createAgent, indexedDbStore, memoryStore, START, StateGraph, tool, WaypostError } from "waypost";
+import { createGateway } from "waypost/gateway";
 import { fakeModel, fakeServer, storeContract } from "waypost/testing";
 
 export { runSteps } from "./steps.mjs";
@@ -31,6 +32,23 @@ export const call = ({ config, tool, args, onElicit }) =>
       { onElicit: onElicit && (() => onElicit) },
     ),
   );
+
+/** A second hub is the caller, and approves what it is asked about. */
+export const throughGateway = ({ config, tool }) =>
+  withHub(config, async (hub) => {
+    const [gateway, asked, reports] = [createGateway({ hub }), [], []];
+    const options = {
+      fetch: (url, init) => gateway.fetch(new Request(url, init)),
+      onElicit: ({ message }) => asked.push(message) && { action: "accept" },
+    };
+    const onProgress = (report) => reports.push(report);
+    const use = (caller) => caller.call(tool, {}, { onProgress });
+    return {
+      result: await withHub({ mcpServers: { g: { url: "http://localhost/mcp" } } }, use, options),
+      asked,
+      reports,
+    };
+  });
 
 let shared;
 

@@ -157,7 +157,7 @@ export function dualEraServer({ tools = {}, prompts = {}, resources = {}, templa
       case "completion/complete":
         return { completion: { values: complete?.(params) ?? [] } };
       case "resources/subscribe":
-        return subscriptions.push(params.uri) && {};
+        return (subscriptions.includes(params.uri) || subscriptions.push(params.uri)) && {};
       case "resources/unsubscribe":
         return subscriptions.splice(subscriptions.indexOf(params.uri), 1) && {};
       case "ping":

@@ -24,6 +24,8 @@ export interface Backend {
     | "tools"
     | "searchTools"
     | "call"
+    | "toolChanges"
+    | "acceptTools"
     | "resources"
     | "resourceTemplates"
     | "readResource"

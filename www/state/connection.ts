@@ -1,7 +1,14 @@
 // The console's connection to a hub. There are two, one for each `Place`: a hub in this page, and the Worker's.
 
 import { batch, computed, signal } from "@preact/signals";
-import { type CallOptions, type HubEvent, loginWithPopup, type ServerStatus, type Tool } from "waypost";
+import {
+  type CallOptions,
+  type HubEvent,
+  loginWithPopup,
+  type ServerStatus,
+  type Tool,
+  type ToolChange,
+} from "waypost";
 import { warningWithServer } from "../../js/common/text.ts";
 import { Activity } from "./activity.ts";
 import type { Backend } from "./backend.ts";
@@ -26,6 +33,7 @@ export class Connection {
   readonly revision = signal(0);
   readonly #inFlight = new Set<Promise<unknown>>();
   #attempts = 0;
+  #isRefreshDue = false;
   #waking: AbortController | undefined;
 
   constructor(place: Place) {
@@ -40,7 +48,7 @@ export class Connection {
     const onEvent = (event: HubEvent) => {
       this.activity.handleEvent(event);
       if (backend && backend === this.backend.peek()) this.#handleEvent(event, backend);
-      else if (event.type === "warning") earlyWarnings.push(warningWithServer(event));
+      else if (event.type === "warning" && event.code !== "tool_changed") earlyWarnings.push(warningWithServer(event));
       else if (event.type === "state" && event.state !== "connecting")
         this.answered.value = [...this.answered.value, event.server];
     };
@@ -111,6 +119,11 @@ export class Connection {
     });
   }
 
+  async acceptTools(server: string, changes: ToolChange[]): Promise<void> {
+    await this.use(({ hub }) => hub.acceptTools(server, changes).then(() => this.#refresh(hub)));
+    this.revision.value++;
+  }
+
   isLoggedIn(server: string): boolean {
     return logins.value.includes(`${this.place}/${server}`) && this.servers.value[server]?.state !== "login_required";
   }
@@ -139,8 +152,17 @@ export class Connection {
     this.servers.value = servers;
   }
 
+  #refreshAfterChange(hub: Backend["hub"]): void {
+    this.#isRefreshDue = false;
+    void this.#refresh(hub).catch(() => {});
+  }
+
   #handleEvent(event: HubEvent, { hub }: Backend): void {
-    if (event.type === "warning") {
+    if (event.type === "warning" && event.code === "tool_changed") {
+      // The server's card shows these, for as long as they hold.
+      if (!this.#isRefreshDue) queueMicrotask(() => this.#refreshAfterChange(hub));
+      this.#isRefreshDue = true;
+    } else if (event.type === "warning") {
       this.warnings.value = [...new Set([...this.warnings.value, warningWithServer(event)])].slice(-MAX_WARNINGS);
     } else if (event.type === "state" || event.type === "breaker") {
       queueMicrotask(async () => {

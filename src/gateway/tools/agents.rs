@@ -55,12 +55,14 @@ impl Exchange {
         }
         let mut opening = match round.resume {
             Some(Resume::Agent { thread, asked }) => {
-                let answers = self.answers_to(&asked, &round.answers).await?;
+                let answers = self.answers_to(name, &asked, &round.answers).await?;
                 object! { "thread": thread, "answers": answers }
             }
             _ => {
                 let missing = || error!(InvalidArguments, "\"task\" must be a string");
-                object! { "input": arguments.fields().string("task").ok_or_else(missing)? }
+                let task = arguments.fields().string("task").ok_or_else(missing)?;
+                let message = object! { "role": "user", "content": task };
+                object! { "input": object! { "messages": [message] } }
             }
         };
         for _ in 0..MAX_REFUSALS {
@@ -71,7 +73,7 @@ impl Exchange {
             }
             let (mut refusals, mut asked, mut questions) = (Object::new(), Vec::new(), Vec::new());
             for interrupt in run.items("interrupts") {
-                match self.handling_of(&interrupt.fields()).await? {
+                match self.handling_of(name, &interrupt.fields()).await? {
                     Handling::Refuse { id, answer } => refusals.set(&id, &answer),
                     Handling::Ask(each, question) => {
                         asked.push(each);
@@ -97,12 +99,17 @@ impl Exchange {
         ))
     }
 
-    async fn answers_to(&self, asked: &[Asked], responses: &[(String, Json)]) -> Result<Object> {
+    async fn answers_to(
+        &self,
+        agent: &str,
+        asked: &[Asked],
+        responses: &[(String, Json)],
+    ) -> Result<Object> {
         let mut answers = Object::new();
         for each in asked {
             // One that has no response stays open, and is asked again.
             if let Some((_, response)) = responses.iter().find(|(key, _)| *key == each.id) {
-                answers.set(&each.id, &self.answer_to(each, response).await?);
+                answers.set(&each.id, &self.answer_to(agent, each, response).await?);
             }
         }
         Ok(answers)

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::approval::{approval_form, form, is_accepted};
 use crate::{
     error::{Error, Result},
-    gateway::exchange::Exchange,
+    gateway::{caller::Use, exchange::Exchange, failure::text_result},
     json::{Fields, Json, Object},
     mcp::{InputKind, Question},
 };
@@ -75,7 +75,7 @@ impl Topic {
 }
 
 impl Exchange {
-    pub(super) async fn handling_of(&self, interrupt: &Fields) -> Result<Handling> {
+    pub(super) async fn handling_of(&self, agent: &str, interrupt: &Fields) -> Result<Handling> {
         let text = |key| interrupt.string(key).unwrap_or_default();
         let payload = |key| interrupt.get(key).unwrap_or_else(Json::null);
         let (id, tool, arguments) = (text("id"), text("tool"), payload("arguments"));
@@ -116,6 +116,7 @@ impl Exchange {
             // Changed code is for the app's own people to judge.
             _ => return Err(in_doubt(&tool)),
         };
+        self.check_may_answer(agent, &topic).await?;
         let kind = InputKind::Elicitation;
         if self.line.lacks(kind, &params).is_some() {
             let answer = topic.refusal("This client cannot ask the user.")?;
@@ -128,7 +129,13 @@ impl Exchange {
         ))
     }
 
-    pub(super) async fn answer_to(&self, asked: &Asked, response: &Json) -> Result<Json> {
+    pub(super) async fn answer_to(
+        &self,
+        agent: &str,
+        asked: &Asked,
+        response: &Json,
+    ) -> Result<Json> {
+        self.check_may_answer(agent, &asked.topic).await?;
         let (topic, given) = (
             &asked.topic,
             response.fields().fields("content").string("answer"),
@@ -141,12 +148,27 @@ impl Exchange {
             (Topic::Tool, Some(text)) => object! { "result": text },
             (Topic::OutcomeUnknown { .. }, Some(SEND_AGAIN)) => object! { "action": "retry" },
             (Topic::OutcomeUnknown { .. }, Some(TOOK_EFFECT)) => {
-                object! { "action": "result", "result": "The user says that the call took effect." }
+                object! { "action": "result", "result": text_result("The user says that the call took effect.") }
             }
             (Topic::Login { server }, _) if self.comes_to_log_in(server).await? => Object::new(),
             _ => return topic.refusal("The user gave no answer."),
         };
         Ok(answer.end())
+    }
+
+    /// The thread then stays paused, for someone who may.
+    async fn check_may_answer(&self, agent: &str, topic: &Topic) -> Result<()> {
+        let is_about_call = matches!(topic, Topic::Approval | Topic::OutcomeUnknown { .. });
+        if !is_about_call || self.caller.may(Use::AgentApproval(agent)).await {
+            return Ok(());
+        }
+        Err(match topic {
+            Topic::OutcomeUnknown { tool } => in_doubt(tool),
+            _ => error!(
+                Forbidden,
+                "the agent waits for an approval that this user may not give"
+            ),
+        })
     }
 
     /// To accept a link is only to agree to open it.

@@ -15,6 +15,7 @@ import { useTask } from "../../ui/task.ts";
 import { LogIn } from "../login.tsx";
 import { toolFilter } from "../tools.tsx";
 import { CorsDiagnosis } from "./diagnosis.tsx";
+import { ToolChanges } from "./tool-changes.tsx";
 
 const STATES: Record<ServerStatus["state"] | "disabled", [Tone, string]> = {
   ready: ["good", "Ready"],
@@ -90,6 +91,7 @@ export function ServerCard({ name, status, config }: { name: string; status?: Se
         </div>
       </div>
       {status && <ServerProblem name={name} status={status} />}
+      {status?.withheld && <ToolChanges server={name} withheld={status.withheld} />}
       {status?.state === "ready" && (
         <>
           <dl class="facts">

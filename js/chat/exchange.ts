@@ -59,6 +59,8 @@ const EVENTS: RunEvent<unknown>["type"][] = [
   "fallback",
   "update",
   "snapshot",
+  // It has the thread as the run left it, which spares reading that again.
+  "end",
 ];
 
 /** Another caller came between the reading of the thread and the run. */

@@ -53,7 +53,7 @@ export class AppCaller {
     // The copy has no body, so that none is read for a stranger.
     const { url, method, headers, signal } = this.#request as Request;
     try {
-      const user = await this.#options.authenticate?.(new Request(url, { method, headers, signal }));
+      const user = await this.#options.authenticate?.(new Request(url, { method, headers: [...headers], signal }));
       if (user) {
         checkUser(user);
         return user;

@@ -1,6 +1,7 @@
 // The entry `waypost/gateway`. The protocol is the core's (`src/gateway`), and is reached through the hub's wasm.
 
 import { stringify } from "../json.ts";
+import type { ResponseClass, TakesStandIns } from "../node/serve.ts";
 import { checkRandomness } from "../platform/randomness.ts";
 import { abortedBefore, whenAborted } from "../signal.ts";
 import { AppCaller } from "./caller.ts";
@@ -37,16 +38,20 @@ export function createGateway(given: GatewayOptions): Gateway {
   const { options, settings } = readOptions(given);
   const { hub } = options;
   const core = new hub.shared.instance.classes.CoreGateway(hub.core, stringify(settings));
+
+  async function respond(request: Request, responseClass: ResponseClass): Promise<Response> {
+    const { method, url, headers, signal } = request;
+    if (signal.aborted) throw abortedBefore(signal);
+    checkRandomness();
+    const [caller, aborted] = [new AppCaller(options, request), whenAborted(signal)];
+    const reply: Reply | undefined = await core.serve(method, url, JSON.stringify([...headers]), caller, aborted);
+    if (!reply) throw signal.reason;
+    return responseOf(reply, request, responseClass);
+  }
+
+  const forServe: TakesStandIns = { "~withStandIns": respond };
   return {
-    async fetch(request) {
-      const { method, url, headers, signal } = request;
-      if (signal.aborted) throw abortedBefore(signal);
-      checkRandomness();
-      const [caller, aborted] = [new AppCaller(options, request), whenAborted(signal)];
-      const reply: Reply | undefined = await core.serve(method, url, JSON.stringify([...headers]), caller, aborted);
-      if (!reply) throw signal.reason;
-      return responseOf(reply, request);
-    },
+    fetch: Object.assign((request: Request) => respond(request, Response), forServe),
     close: async () => core.close(),
     "~connect"(write) {
       const connection = core.connect(hub.user, new AppCaller(options), write);

@@ -1,6 +1,7 @@
 // The core's reply as a `Response`: see `src/bindings/gateway.rs`.
 
 import type { CoreEvents } from "#glue";
+import type { ResponseClass } from "../node/serve.ts";
 import { onAbort } from "../signal.ts";
 
 export type Reply = [status: number, headers: string, body: string | CoreEvents | null];
@@ -29,7 +30,8 @@ function bodyOf(events: CoreEvents, request: Request): ReadableStream<Uint8Array
   });
 }
 
-export function responseOf([status, headers, body]: Reply, request: Request): Response {
+/** @internal */
+export function responseOf([status, headers, body]: Reply, request: Request, responseClass: ResponseClass): Response {
   const init = { status, headers: JSON.parse(headers) as [string, string][] };
-  return new Response(typeof body === "string" || body === null ? body : bodyOf(body, request), init);
+  return new responseClass(typeof body === "string" || body === null ? body : bodyOf(body, request), init);
 }

@@ -20,6 +20,17 @@ interface Served {
   close(): Promise<void>;
 }
 
+/** @internal */
+export type ResponseClass = new (body: string | ReadableStream | null, init: ResponseInit) => Response;
+
+/**
+ * A `fetch` of the package's that can do with the adapter's stand-ins for a request and a response. They are cheaper.
+ * @internal
+ */
+export interface TakesStandIns {
+  "~withStandIns"?(request: Request, responseClass: ResponseClass): Promise<Response>;
+}
+
 const handlerKind = withMethods("a handler", ["fetch"], "Pass an object with fetch(request), such as { fetch }.");
 
 const readServeOptions = optionsReader<ServeOptions>(
@@ -50,10 +61,15 @@ export async function serve(
   reading("the handler", () => handlerKind(handler, "the handler"));
   const { port = 0, hostname = "127.0.0.1" } = readServeOptions(options);
   // Loaded here, since loading them adds to `globalThis`, which importing this entry for a store must not.
-  const [{ createServer }, { toNodeHandler }] = await Promise.all([import("node:http"), import("srvx/node")]);
+  const [{ createServer }, { toNodeHandler, FastResponse }] = await Promise.all([
+    import("node:http"),
+    import("srvx/node"),
+  ]);
   const server = createServer(
     toNodeHandler(async (request: ServerRequest) => {
       try {
+        const { "~withStandIns": withStandIns } = handler.fetch as TakesStandIns;
+        if (withStandIns) return await withStandIns(request, FastResponse);
         // The adapter's own request is a stand-in, which `new Request` and `fetch` refuse.
         return await handler.fetch(request._request ?? request);
       } catch (thrown) {

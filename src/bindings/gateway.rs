@@ -234,7 +234,13 @@ impl CoreConnection {
 }
 
 impl From<Reply> for JsValue {
-    fn from(reply: Reply) -> Self {
+    fn from(mut reply: Reply) -> Self {
+        // With its length, Node sends a reply in one write.
+        if let Body::Json(json) = &reply.body {
+            reply
+                .headers
+                .push(("content-length".into(), json.text().len().to_string()));
+        }
         let body = match reply.body {
             Body::Empty => JsValue::NULL,
             Body::Json(json) => json.text().into(),

@@ -64,7 +64,7 @@ async function signIn(serverUrl, name, { clientMetadataUrl, answer = "yes" } = {
   const kept = {};
   const keeping = (getter, setter) => ({
     [getter]: () => kept[getter],
-    [setter]: (value) => void (kept[getter] = value),
+    [setter]: (value) => void Object.assign(kept, { [getter]: value }),
   });
   const provider = {
     redirectUrl: REDIRECT,
@@ -74,7 +74,8 @@ async function signIn(serverUrl, name, { clientMetadataUrl, answer = "yes" } = {
     ...keeping("tokens", "saveTokens"),
     ...keeping("codeVerifier", "saveCodeVerifier"),
     ...keeping("discoveryState", "saveDiscoveryState"),
-    redirectToAuthorization: async (address) => void (kept.query = await consent(address, name, answer)),
+    redirectToAuthorization: async (address) =>
+      void Object.assign(kept, { query: await consent(address, name, answer) }),
   };
   assert.equal(await auth(provider, { serverUrl }), "REDIRECT");
   const { code, iss } = Object.fromEntries(kept.query);

@@ -13,6 +13,7 @@ const TYPES = {
 const IMPORTS = {
   waypost: "/dist/browser.js",
   "waypost/hub": "/dist/hub-browser.js",
+  "waypost/gateway": "/dist/gateway.js",
   "waypost/testing": "/dist/testing.js",
 };
 const BLANK = `<!doctype html><script type="importmap">${JSON.stringify({ imports: IMPORTS })}</script>`;

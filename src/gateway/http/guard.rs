@@ -17,18 +17,19 @@ impl Gateway {
         let own = options.url.as_ref().map(Url::hostname);
         // A page that has rebound its name still has nobody's credential.
         let takes_any = options.has_sign_in && own.is_none() && options.hosts.is_empty();
-        let is_ours = |url: Url| {
+        let is_ours = |url: &Url| {
             let name = url.hostname();
             url.reach() == Reach::Loopback
                 || own == Some(name)
                 || options.hosts.iter().any(|host| host == name)
         };
-        if takes_any
-            || self
-                .host
-                .parse_url(&format!("http://{given}"), None)
-                .is_some_and(is_ours)
-        {
+        // The URL is nearly always made from the header, and has been parsed already.
+        let is_allowed = || match head.url.origin.split_once("://") {
+            Some((_, authority)) if authority == given => is_ours(&head.url),
+            _ => (self.host.parse_url(&format!("http://{given}"), None))
+                .is_some_and(|url| is_ours(&url)),
+        };
+        if takes_any || is_allowed() {
             return Ok(());
         }
         let message = format!(

@@ -7,19 +7,21 @@ import { parseArgs } from "node:util";
 import workerd from "workerd";
 import { announce, Failure } from "../scripts/shell.mjs";
 import { downloadSize, sizeOfExports } from "./bundle.mjs";
+import { reportCode } from "./code.mjs";
 import { reportGateway } from "./gateway.mjs";
 import { reportGrowth } from "./growth.mjs";
 import { inNode, inWorkerd } from "./hosts.mjs";
 import { CONTENDERS, install } from "./install.mjs";
 import { median, printTable, rounded, withSpread } from "./report.mjs";
 import { ROWS } from "./rows.mjs";
+import { reportSearch } from "./search.mjs";
 import { reportTurn } from "./turn.mjs";
 import { reportUsers } from "./users.mjs";
 import { reportWake } from "./wake.mjs";
 import { reportWorker } from "./worker.mjs";
 
 const RUNTIMES = { workerd: inWorkerd, node: inNode };
-const PARTS = ["size", ...new Set(ROWS.map(({ id }) => id)), "growth", "worker", "service", "users", "wake", "gateway"];
+const PARTS = ["size", ...new Set(ROWS.map(({ id }) => id)), "growth", "worker", "service", "users", "wake", "gateway", "code", "search"];
 const TITLES = {
   raw: "Floor",
   sdk: "Official client",
@@ -34,7 +36,7 @@ function readArguments(args) {
   const { values, positionals } = parseArgs({
     args,
     allowPositionals: true,
-    options: { rounds: { type: "string", default: "25" } },
+    options: { rounds: { type: "string", default: "25" }, queries: { type: "string" } },
   });
   const kinds = [PARTS, Object.keys(RUNTIMES), CONTENDERS];
   const unknown = positionals.find((word) => !kinds.flat().includes(word));
@@ -44,7 +46,7 @@ function readArguments(args) {
     const chosen = all.filter((word) => positionals.includes(word));
     return chosen.length > 0 ? chosen : all;
   });
-  return { parts, runtimes, names: [...new Set([...names, "waypost"])], rounds: Number(values.rounds) };
+  return { parts, runtimes, names: [...new Set([...names, "waypost"])], rounds: Number(values.rounds), queries: values.queries };
 }
 
 async function startersIn(runtime, folders) {
@@ -82,7 +84,7 @@ function cellsOf({ title, unit = "ms", scale = 1, isAboveFloor, against }, names
 
 export async function bench(args) {
   if (process.platform !== "linux") throw new Failure("The benchmarks read CPU time from /proc, and so need Linux.");
-  const { parts, runtimes, names, rounds } = readArguments(args);
+  const { parts, runtimes, names, rounds, queries } = readArguments(args);
   const folders = {};
   for (const name of names) folders[name] = await install(name);
   console.log(
@@ -111,5 +113,7 @@ export async function bench(args) {
     if (runtime === "node" && parts.includes("users")) await reportUsers();
     if (runtime === "node" && parts.includes("wake")) await reportWake(rounds);
     if (runtime === "node" && parts.includes("gateway")) await reportGateway(rounds);
+    if (runtime === "node" && parts.includes("code")) await reportCode(rounds);
+    if (runtime === "node" && parts.includes("search") && queries) await reportSearch(queries);
   }
 }

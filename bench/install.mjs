@@ -16,6 +16,14 @@ async function installPeer(folder, dependencies) {
   await run("npm", ["install", "--ignore-scripts", "--no-audit", "--no-fund"], { cwd: folder });
 }
 
+/** A project for one benchmark alone. */
+export async function installWith(name, dependencies) {
+  const folder = at(`bench/.work/${name}`);
+  mkdirSync(folder, { recursive: true });
+  await installPeer(folder, dependencies);
+  return folder;
+}
+
 /** Gives the project's folder. Waypost's has no manifest, so it finds the checkout's own package by name. */
 export async function install(name) {
   const folder = at(`bench/.work/${name}`);

@@ -13,6 +13,10 @@ declare const ENTRY_NAME: "waypost" | "waypost/hub";
 /** The wasm file, relative to the script. */
 declare const WASM_PATH: string;
 
+/** Programs that run inside the sandbox, as text: see `scripts/bundle/code.mjs`. */
+declare const GUEST_PRELUDE: string;
+declare const GUEST_TYPE_STRIPPER: string;
+
 declare module "#wasm" {
   const module: WebAssembly.Module;
   export default module;

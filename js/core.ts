@@ -5,14 +5,13 @@ import { WaypostError } from "./error.ts";
 import { Instance } from "./instance.ts";
 import { messageOf } from "./platform/errors.ts";
 import type { Runtime } from "./platform/runtime.ts";
+import { compile, type WasmSource } from "./wasm-source.ts";
 
 /** @internal */
 export type { CoreContext, CoreGraph, CoreHub, CoreRun } from "#glue";
 
 /** @internal */
 export const currentRuntime: () => Runtime = runtime;
-
-type WasmSource = string | URL | Response | BufferSource | WebAssembly.Module;
 
 let supplied: WasmSource | Promise<WasmSource> | undefined;
 let loading: Promise<WebAssembly.Module> | undefined;
@@ -29,18 +28,6 @@ let instance: Instance | undefined;
  */
 export function setWasmSource(wasm: WasmSource | Promise<WasmSource>): void {
   supplied = wasm;
-}
-
-async function compile(given: WasmSource | Promise<WasmSource>): Promise<WebAssembly.Module> {
-  let wasm = await given;
-  if (typeof wasm === "string" || wasm instanceof URL) wasm = await fetch(wasm);
-  if (wasm instanceof WebAssembly.Module) return wasm;
-  if (ArrayBuffer.isView(wasm) || !("ok" in wasm)) return WebAssembly.compile(wasm);
-  const response: Response = wasm;
-  if (!response.ok) throw new Error(`${response.url} answered HTTP ${response.status}`);
-  // Only under this type will a browser compile it as it arrives.
-  const isStreamable = response.headers.get("content-type") === "application/wasm";
-  return isStreamable ? WebAssembly.compileStreaming(response) : WebAssembly.compile(await response.arrayBuffer());
 }
 
 /**

@@ -3,13 +3,15 @@
 import * as kinds from "./check/kinds.ts";
 import { wrongType } from "./check/mistake.ts";
 import { checkPlain } from "./check/plain.ts";
-import { type Embed, similarity } from "./embed.ts";
+import type { CodeMode } from "./code/types.ts";
 import type { ErrorData } from "./error.ts";
 import { type Handler, handler } from "./handler.ts";
 import { listener } from "./hub.ts";
 import type { HubEvent } from "./insight.ts";
 import type * as mcp from "./mcp.ts";
 import type { Tracer } from "./platform/spans.ts";
+import { type Rerank, relevance } from "./search/rerank.ts";
+import { type Embed, similarity } from "./search/similarity.ts";
 import { memoryStore } from "./stores/memory.ts";
 import type { Store } from "./stores/store.ts";
 
@@ -38,7 +40,7 @@ export interface ConnectOptions {
   fetch?: typeof fetch;
   /** Keeps logins and catalogs, and is the default store of the graphs and agents on this hub. Default: memory. */
   store?: Store;
-  /** `false` keeps lists of tools out of `store`, so that each `connect` asks every server. */
+  /** `false` keeps lists of tools, and their vectors, out of `store`, so that each `connect` asks every server. */
   storeCatalogs?: boolean;
   /** Where providers send the user back to after a login. */
   redirectUrl?: string | URL;
@@ -58,6 +60,10 @@ export interface ConnectOptions {
   afterCall?: Hook<HookedCall & { result?: mcp.ToolResult; error?: ErrorData }, { result?: mcp.ToolResult }>;
   /** Makes `searchTools` go by meaning as well as by words. */
   embed?: Embed;
+  /** Has its say on the order of the best tools that a search finds. */
+  rerank?: Rerank;
+  /** Where scripts run, for the agents and gateways on this hub that say `code: true`. */
+  code?: CodeMode;
   /** From OpenTelemetry's `trace.getTracer()`. */
   tracer?: Tracer;
   /** Puts a server's question to the user. For a URL, resolve once the user has finished there. */
@@ -89,6 +95,8 @@ export const CONNECT_OPTIONS = {
   beforeCall: hook,
   afterCall: hook,
   embed: hook,
+  rerank: hook,
+  code: kinds.orOff(kinds.sandbox),
   tracer: kinds.orOff(kinds.withMethods("a tracer", ["startSpan"], "Pass OpenTelemetry's trace.getTracer(name).")),
   onElicit: hook,
   onSample: hook,
@@ -115,6 +123,8 @@ export function liveOptions(options: ConnectOptions, env: object | undefined) {
     beforeCall: handler(options.beforeCall),
     afterCall: handler(options.afterCall),
     similarity: handler(options.embed && similarity(options.embed)),
+    rerank: handler(options.rerank && relevance(options.rerank)),
+    code: options.code,
     redirectUrl: redirectUrl && String(redirectUrl),
     event: listener(options.onEvent),
     elicit: handler(options.onElicit),

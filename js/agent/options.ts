@@ -1,3 +1,4 @@
+import type { CodeMode } from "../code/types.ts";
 import type { AgentSettings, LargeResults } from "../config.ts";
 import type { AnyContext, NodeContext } from "../graph/context.ts";
 import type { Hub } from "../hub.ts";
@@ -16,7 +17,7 @@ export type Trim = (text: string, call: { tool: string; arguments: Record<string
 
 type AnyTool<Context> = LocalTool<never, NoInfer<Context>> | DefinedTool<never, ToolContext<Context>>;
 
-type Live = "model" | "system" | "approval" | "agents" | "handoffs" | "largeResults" | "outputSchema";
+type Live = "model" | "system" | "code" | "approval" | "agents" | "handoffs" | "largeResults" | "outputSchema";
 
 /** An agent's settings, with the live things that JSON cannot hold. */
 export interface MemberOptions<Context = AnyContext> extends Omit<AgentSettings, Live> {
@@ -31,6 +32,8 @@ export interface MemberOptions<Context = AnyContext> extends Omit<AgentSettings,
    * throws, the call waits. Neither lifts what the config demands.
    */
   approval?: Approval | ((call: PendingCall, ctx: ToolContext<Context>) => boolean | Promise<boolean>);
+  /** The model calls its tools from scripts. `true` stands for the `code` that the hub was given. */
+  code?: CodeMode | boolean;
   /** It holds for the agent's sub-agents and handoffs too. */
   middleware?: Middleware<Context>[];
   /** Sub-agents to hand work to. With these and no `route`, the agent has none of the hub's tools itself. */

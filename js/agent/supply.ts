@@ -1,7 +1,7 @@
 // An agent's options as JSON, with its live things beside that: see `../model/supply.ts`.
 
 import { type Convert, converted, eachItem, eachMember, type Members, membersOf } from "../check/convert.ts";
-import { callable } from "../check/kinds.ts";
+import { callable, sandbox } from "../check/kinds.ts";
 import { describe, wrongType } from "../check/mistake.ts";
 import { checkPlain, isRecord, memberPath } from "../check/plain.ts";
 import { namesRestriction } from "../check/unknown-keys.ts";
@@ -79,6 +79,7 @@ export class AgentSupply extends Supply {
       system: this.#textOr((system) => (_, ctx) => system(ctx)),
       approval: this.#textOr((approval) => async (call, ctx) => verdict(await approval(call, ctx))),
       tools: this.#tools,
+      code: this.#code,
       middleware: eachItem(this.#middleware),
       agents: eachMember(this.#agent),
       handoffs: eachMember(this.#agent),
@@ -91,6 +92,12 @@ export class AgentSupply extends Supply {
         return this.addHandler(async (report) => void (await (onUsage as (report: unknown) => unknown)(report)));
       },
     });
+
+  #code: Convert = (given, path) => {
+    if (typeof given === "boolean") return given;
+    sandbox(given, path);
+    return this.sandboxes.push(given) - 1;
+  };
 
   #largeRule: Convert = (given, path) => converted(given, path, { trim: this.#handler });
 

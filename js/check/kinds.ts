@@ -67,6 +67,11 @@ export const store = withMethods(
   'Pass memoryStore(), or for a file sqliteStore(path) from "waypost/node". See docs/storage.md.',
 );
 
+export const sandbox: Kind = (value, path) => {
+  if (typeof (value as Record<string, unknown> | null)?.["~load"] === "function") return;
+  throw wrongType(path, "what codeMode() gives", value, 'Pass codeMode(), from "waypost/code".');
+};
+
 export const signal: Kind = (value, path) => {
   const { aborted, addEventListener, removeEventListener } = value as AbortSignal;
   const listens = typeof addEventListener === "function" && typeof removeEventListener === "function";

@@ -114,6 +114,7 @@ export function createProgram(finish: (code: number) => void): Command {
     .option("-p, --port <number>", `(default: ${DEFAULT_PORT})`, port)
     .option("--host <address>", "to listen on; beyond loopback, set WAYPOST_TOKEN (default: 127.0.0.1)")
     .option("--search", "list search_tools and call_tool in place of the tools")
+    .option("--code", "list search_tools and run_code in place of the tools")
     .option("--route <name>", "only this group of the config's routing")
     .option("--agent <name>", "offer one of the config's graphs as a tool; may be repeated", repeated)
     .option("--allow-origin <url>", "a page that may use it; may be repeated", (url, earlier?: string[]) =>

@@ -1,6 +1,7 @@
 // A hub that lasts as long as one command.
 
 import { type ConnectOptions, connect, type ErrorData, type Hub, type HubEvent, WaypostError } from "waypost";
+import { codeMode } from "waypost/code";
 import { isUnsetVariable } from "../common/config.ts";
 import { warningWithServer } from "../common/text.ts";
 import { showError } from "./failure.ts";
@@ -94,6 +95,7 @@ export async function withHub(source: Source, use: (hub: Hub) => Promise<number>
         env: Object.create(process.env, { workspaceFolder: { value: source.workspaceFolder } }),
         store: loginsAndPinsOf(source.file),
         storeCatalogs: false,
+        code: codeMode(),
         onEvent,
         onElicit: hasTerminal ? onElicit : undefined,
         ...options,

@@ -1,5 +1,6 @@
 // The entry `waypost/gateway`. The protocol is the core's (`src/gateway`), and is reached through the hub's wasm.
 
+import { createGraph } from "../index.ts";
 import { stringify } from "../json.ts";
 import type { ResponseClass, TakesStandIns } from "../node/serve.ts";
 import { checkRandomness } from "../platform/randomness.ts";
@@ -9,6 +10,9 @@ import { type GatewayOptions, readOptions } from "./options.ts";
 import { type Reply, responseOf } from "./response.ts";
 
 export type { GatewayAccess, GatewayAgent, GatewayOptions, GatewayUser } from "./options.ts";
+
+/** The name of the tool, and of the core's graph that runs its scripts. */
+const RUN_CODE = "run_code";
 
 /** One caller on a channel of lines, as over stdio. */
 export interface GatewayConnection {
@@ -38,6 +42,7 @@ export function createGateway(given: GatewayOptions): Gateway {
   const { options, settings } = readOptions(given);
   const { hub } = options;
   const core = new hub.shared.instance.classes.CoreGateway(hub.core, stringify(settings));
+  if (given.code) options.agents.set(RUN_CODE, createGraph({ hub, name: RUN_CODE }));
 
   async function respond(request: Request, responseClass: ResponseClass): Promise<Response> {
     const { method, url, headers, signal } = request;

@@ -40,6 +40,8 @@ export interface GatewayOptions {
   route?: string;
   /** Lists `search_tools` and `call_tool` in place of the hub's tools. */
   search?: boolean;
+  /** Lists `search_tools` and `run_code` in their place. The hub must have been given `code`. */
+  code?: boolean;
   /** Each is a tool. It runs on the caller's view of its hub. */
   agents?: Record<string, GatewayAgent | { agent: GatewayAgent; description?: string }>;
   /** What clients call the server. Default: `"waypost"`. */
@@ -90,6 +92,7 @@ export interface CheckedOptions extends Pick<GatewayOptions, "hub" | "authentica
 const SETTINGS = [
   "route",
   "search",
+  "code",
   "name",
   "instructions",
   "authorizationServers",
@@ -158,6 +161,9 @@ export function readOptions(given: GatewayOptions & OwnOptions): { options: Chec
     const [jwtTerms, hasSignIn] = [readJwt(given), Boolean(authenticate ?? jwt)];
     if (given.authorizationServers && !hasSignIn) {
       throw mistake("authorizationServers", "would keep nobody out", "Give `jwt` or `authenticate` too.");
+    }
+    if (typeof given.code === "object") {
+      throw mistake("code", "must be true or false", "Give codeMode() to connect(), and `code: true` here.");
     }
     const agents = readAgents(given.agents, hasSignIn);
     const settings = {

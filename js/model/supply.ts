@@ -25,6 +25,7 @@ export class Supply {
   readonly functions: unknown[] = [];
   readonly bindings: Runtime[] = [];
   readonly models: FunctionModel[] = [];
+  readonly sandboxes: unknown[] = [];
 
   /** For options that have been converted. */
   json(settings: unknown, path = ""): string {

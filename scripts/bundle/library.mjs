@@ -4,7 +4,8 @@ import { fileURLToPath } from "node:url";
 import { FULL, HUB, WORKER } from "../entries.mjs";
 import { unlessFresh } from "../fresh.mjs";
 import { announce, at, run } from "../shell.mjs";
-import { bundle } from "./esbuild.mjs";
+import { bundleCodeMode } from "./code.mjs";
+import { bundle, wasmImport } from "./esbuild.mjs";
 
 /** Checks the TypeScript of `project`, and ships only the declarations that the package's entries lead to. */
 async function declareTypes(project) {
@@ -22,11 +23,11 @@ async function declareTypes(project) {
   }
 }
 
-/** In workerd a wasm file is imported, and wrangler uploads it with the script. */
-const wasmImport = (path) => ({
-  name: "wasm",
-  setup: ({ onResolve }) => onResolve({ filter: /^#wasm$/ }, () => ({ path, external: true })),
-});
+/** An entry that builds on `waypost` must have the app's own copy of that. */
+const mainImport = {
+  name: "main",
+  setup: ({ onResolve }) => onResolve({ filter: /^\.\.\/index\.ts$/ }, () => ({ path: "waypost", external: true })),
+};
 
 const CRON_SCRIPT = "cron";
 
@@ -100,7 +101,6 @@ export async function bundleLibrary(project = ".") {
       testing: "js/testing.ts",
       remote: "js/remote/index.ts",
       chat: "js/chat/index.ts",
-      gateway: "js/gateway/index.ts",
     },
     node: { "node-only": "js/node/index.ts" },
   });
@@ -109,6 +109,8 @@ export async function bundleLibrary(project = ".") {
     outdir: "dist",
     packages: "external",
   });
+  await bundle({ ...optionsFor(FULL, "browser", { gateway: "js/gateway/index.ts" }), plugins: [mainImport] });
+  await bundleCodeMode();
   await bundle({ entryPoints: { json: "js/json.ts", [CRON_SCRIPT]: "croner" }, outdir: "dist" });
   await declareTypes(project);
   await unlessFresh("target/schema", ["js/{config,names}.ts", "js/types/*.ts", "package-lock.json"], () => {

@@ -41,6 +41,10 @@ pub enum AgentEvent<'a> {
         tool: &'a str,
         #[cfg_attr(test, ts(type = "Record<string, unknown>"))]
         arguments: &'a Json,
+        /// The model's call that it serves, if a script, a tool or a hook makes it.
+        #[serde(rename = "toolCallId", skip_serializing_if = "Option::is_none")]
+        #[cfg_attr(test, ts(optional))]
+        tool_call_id: Option<&'a String>,
     },
     ToolProgress {
         id: &'a str,

@@ -140,7 +140,7 @@ impl Agent {
     }
 }
 
-fn whole(state: &State, handle: &str) -> Result<String> {
+pub fn whole(state: &State, handle: &str) -> Result<String> {
     let mut messages = state.items(MESSAGES).rev().map(Message::from_json);
     let found = messages.find(|message| message.handle.as_deref() == Some(handle));
     found.map(|message| message.text()).ok_or_else(|| {

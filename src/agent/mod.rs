@@ -3,7 +3,7 @@
 //! A [`Call`] is a tool call inside a run: recorded, approved if need be, and never sent twice if
 //! it is a write. [`agent_graph`] builds the agent, a graph of a [model node](model_node) and a
 //! [tool node](tool_node) over a [conversation]. [`declared_graph`] builds the graphs that a config
-//! declares. The app's own nodes, tools and hooks reach all this through an [`AppContext`].
+//! declares. A model may also call its tools from a script, which is [`code`]. The app's own nodes, tools and hooks reach all this through an [`AppContext`].
 //!
 //! Start reading at [`tool_loop`], and then [`call`].
 
@@ -11,6 +11,7 @@ mod app;
 mod approval;
 mod audit;
 mod call;
+mod code;
 mod conversation;
 mod declared;
 mod effects;

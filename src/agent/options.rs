@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::{
     app::{AgentRules, AppContext, Middleware, Services},
     approval::ApprovalRule,
+    code::CodeMode,
     large::Large,
     output::OutputSchema,
     settings::{AgentSettings, MiddlewareSettings},
@@ -32,6 +33,8 @@ pub(super) struct Agent {
     pub filter: Option<Filter>,
     /// The app's tools, the sub-agents, and the built-in tools that are always offered.
     pub tools: Vec<Rc<Local>>,
+    /// Set if its model calls tools from scripts.
+    pub code: Option<Rc<CodeMode>>,
     pub approval: ApprovalRule,
     pub max_repeats: usize,
     pub max_tokens: u64,
@@ -76,6 +79,7 @@ impl Agent {
             system: System::read(&settings.system, supplied)?,
             filter: uses_hub.then_some(filter),
             tools: Vec::new(),
+            code: None,
             approval: ApprovalRule::read(&settings.approval, supplied, Approval::Destructive)?,
             max_repeats: settings
                 .max_repeats
@@ -93,6 +97,7 @@ impl Agent {
             setup,
         };
         agent.read_tools(settings, supplied, position)?;
+        agent.read_code(&settings.code, supplied)?;
         Ok(agent)
     }
 

@@ -44,6 +44,9 @@ pub struct AgentSettings {
     pub memory: Option<bool>,
     /// Gives the model tools to schedule, list and cancel follow-ups on its own thread.
     pub follow_ups: Option<bool>,
+    /// The model calls its tools from scripts. The hub must have been given `code`.
+    #[cfg_attr(test, ts(optional, type = "boolean"))]
+    pub code: Setting,
     #[cfg_attr(test, ts(skip))]
     pub middleware: Setting,
     /// That of the agents above it, from the outermost in.
@@ -84,6 +87,7 @@ impl AgentSettings {
         Self {
             model: self.model.or(&supervisor.model),
             approval: self.approval.or(&supervisor.approval),
+            code: self.code.or(&supervisor.code),
             max_steps: self.max_steps.or(supervisor.max_steps),
             max_repeats: self.max_repeats.or(supervisor.max_repeats),
             max_tokens: self.max_tokens.or(supervisor.max_tokens),

@@ -5,7 +5,8 @@ use std::rc::Rc;
 use super::app::{AppContext, AppFunction};
 use crate::{
     error::{Code, Result},
-    host::{Handler, Work},
+    host::{Handler, Sandbox, Work},
+    hub::Setup,
     json::Json,
     model::SuppliedModels,
     settings::Setting,
@@ -21,6 +22,7 @@ pub struct Supplied {
     pub handlers: Vec<Handler>,
     pub functions: Vec<SuppliedFunction>,
     pub models: SuppliedModels,
+    pub sandboxes: Vec<Rc<dyn Sandbox>>,
     /// The graph will not run, so its models, whose keys and bindings may exist only elsewhere, are
     /// not looked at.
     pub only_checks: bool,
@@ -46,6 +48,20 @@ impl Supplied {
     pub(super) fn function(&self, setting: &Setting, code: Code) -> Option<AppFunction> {
         let function = found(&self.functions, setting)?;
         Some(Rc::new(move |input, app| function(input, app, code)))
+    }
+
+    /// `true` stands for the hub's.
+    pub(super) fn sandbox(
+        &self,
+        setting: &Setting,
+        setup: &Setup,
+    ) -> Result<Option<Rc<dyn Sandbox>>> {
+        match (found(&self.sandboxes, setting), setting.switch()) {
+            (Some(own), _) => Ok(Some(own)),
+            (None, Some(true)) if !self.only_checks => setup.sandbox(setting).map(Some),
+            (None, None) if setting.is_set() => Err(setting.mistake("must be true or false")),
+            _ => Ok(None),
+        }
     }
 
     pub(super) fn hook(&self, setting: &Setting) -> Result<Option<AppFunction>> {

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     app::AppContext,
+    code::CodeMode,
     conversation::{MESSAGES, REFRESHED_AT, this_turn},
     options::Agent,
     question::LoginQuestion,
@@ -175,47 +176,40 @@ impl Agent {
             Some(filter) => self.hub.tools(filter).await?,
             None => Vec::new(),
         };
-        let leave_out = |entry: &CatalogTool, why: &str| {
-            let name = &entry.name;
-            let message = format!("the model is not given the tool \"{name}\": {why}");
-            self.setup
-                .warn_of_unusable_tool(WarningCode::ToolLeftOut, name, &message);
-        };
         entries.retain(|entry| {
             let is_taken = self.local(&entry.name).is_some() || tools::is_for_search(&entry.name);
             if is_taken {
-                leave_out(entry, "the agent has a tool of that name");
+                self.leave_out(entry, "the agent has a tool of that name");
             }
             !is_taken
         });
-        let mut offers: Vec<_> = own_tools.iter().map(|tool| tool.offer.clone()).collect();
         let mut system = Vec::from_iter(own_system.filter(|text| !text.trim().is_empty()));
-        if entries.len() as u64 > self.search_above
-            || (entries.len() + offers.len()) as u64 > self.rules.models.max_tools
-        {
-            offers.extend(tools::search_offers(&entries));
+        let is_over_limit = (entries.len() + own_tools.len()) as u64 > self.rules.models.max_tools;
+        let must_search =
+            entries.len() as u64 > self.search_above || is_over_limit && self.code.is_none();
+        let listed = if must_search { &[] } else { &entries[..] };
+        let own_offers = own_tools.iter().map(|tool| tool.offer.clone());
+        let offers = if let Some(code) = &self.code {
+            system.push(code.declaration(listed));
+            CodeMode::offers(&entries, own_tools, must_search)
+        } else if must_search {
+            let pair = [
+                tools::search_offer(&entries, tools::CALL),
+                tools::call_offer(),
+            ];
+            own_offers.chain(pair).collect()
         } else {
-            let own = std::mem::take(&mut offers);
-            for entry in &entries {
-                let schema = entry
-                    .portable
-                    .get_or_init(|| portable(&entry.definition.input_schema))
-                    .clone();
-                match schema.and_then(|schema| self.rules.models.accept(schema)) {
-                    Ok(schema) => offers.push(offer(
-                        &entry.name,
-                        entry.definition.description.as_deref(),
-                        &schema,
-                    )),
-                    Err(why) => leave_out(entry, &why),
-                }
-            }
+            let mut offers: Vec<_> = entries
+                .iter()
+                .filter_map(|entry| self.offer_of(entry))
+                .collect();
             // With no other tool there can be no result to read.
             if !offers.is_empty() || own_tools.iter().any(|tool| tool.name != tools::READ_RESULT) {
-                offers.extend(own);
+                offers.extend(own_offers);
             }
-            system.extend(self.instructions(&entries));
-        }
+            offers
+        };
+        system.extend(self.instructions(listed));
         let (count, limit) = (offers.len() as u64, self.rules.models.max_tools);
         if count > limit {
             return Err(error!(
@@ -228,6 +222,29 @@ impl Agent {
             system: (!system.is_empty()).then(|| system.join("\n\n")),
             tools: offers,
         })
+    }
+
+    fn offer_of(&self, entry: &CatalogTool) -> Option<Json> {
+        let definition = &entry.definition;
+        let schema = entry
+            .portable
+            .get_or_init(|| portable(&definition.input_schema));
+        let schema = schema
+            .clone()
+            .and_then(|schema| self.rules.models.accept(schema));
+        let schema = schema.map_err(|why| self.leave_out(entry, &why)).ok()?;
+        Some(offer(
+            &entry.name,
+            definition.description.as_deref(),
+            &schema,
+        ))
+    }
+
+    fn leave_out(&self, entry: &CatalogTool, why: &str) {
+        let name = &entry.name;
+        let message = format!("the model is not given the tool \"{name}\": {why}");
+        self.setup
+            .warn_of_unusable_tool(WarningCode::ToolLeftOut, name, &message);
     }
 
     /// What the servers of `entries` say about using them. Quoted, so that none can pass its words

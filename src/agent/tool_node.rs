@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::{
-    call::{Call, Chosen},
+    call::{Call, Chooser, Chosen},
     conversation,
     event::AgentEvent,
     handoff::Roster,
@@ -14,6 +14,7 @@ use super::{
 use crate::{
     error::{Code, Delivery, Error, Result, excerpt},
     graph::{Context, Output, PRIVATE},
+    hub::code_tool::RUN_CODE,
     json::{Fields, Json, Object},
     model::{Message, ToolCall},
 };
@@ -132,19 +133,26 @@ impl Agent {
                 excerpt(&call.name)
             ));
         }
-        let arguments = large::fill_in(&context.state(), &call.arguments)?;
+        // A server's text that was pasted into a script would run as code.
+        let arguments = match self.code.is_some() && call.name == RUN_CODE {
+            true => call.arguments.clone(),
+            false => large::fill_in(&context.state(), &call.arguments)?,
+        };
         let route = self.filter.as_ref().and_then(|filter| filter.route.clone());
-        let written_arguments = call.arguments.clone();
         let chosen = Chosen {
-            id: call.id.clone(),
-            written_arguments,
+            by: Chooser::Model {
+                id: call.id.clone(),
+                written_arguments: call.arguments.clone(),
+            },
             approval: self.approval.clone(),
             route,
             local,
         };
-        Ok(
-            Call::new(&self.app_context(context.clone()), &call.name, arguments)?
-                .chosen_by_model(chosen),
+        Call::chosen(
+            &self.app_context(context.clone()),
+            &call.name,
+            arguments,
+            chosen,
         )
     }
 }

@@ -162,6 +162,9 @@ impl CoreGateway {
     pub fn new(hub: &CoreHub, settings: String) -> Result<CoreGateway> {
         let (settings, host) = (options("", settings), hub.setup.host.clone());
         let options = Options::read(&settings, &Variables::new(|_| None), &*host)?;
+        if options.code {
+            hub.setup.sandbox(&settings.get("code"))?;
+        }
         let (own, route) = (hub.for_user(None)?, settings.get("route").string()?);
         route.iter().try_for_each(|route| own.check_route(route))?;
         own.expect_requesters();

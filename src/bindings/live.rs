@@ -55,6 +55,11 @@ impl Live {
             before_call: hook("beforeCall"),
             after_call: hook("afterCall"),
             similarity: hook("similarity"),
+            rerank: hook("rerank"),
+            #[cfg(feature = "graphs")]
+            sandbox: Some(self.member("code"))
+                .filter(JsValue::is_object)
+                .map(|given| Rc::new(given.unchecked_into::<super::sandbox::WebSandbox>()) as _),
         }
     }
 

@@ -25,6 +25,8 @@ mod node;
 mod run;
 mod runs;
 #[cfg(feature = "graphs")]
+mod sandbox;
+#[cfg(feature = "graphs")]
 mod supplied;
 #[cfg(feature = "graphs")]
 mod user_threads;

@@ -9,6 +9,7 @@ use wasm_bindgen::prelude::*;
 use super::{
     context::CoreContext,
     convert::{handler, json_of, options, returned},
+    sandbox::WebSandbox,
 };
 use crate::{
     agent::{Supplied, SuppliedFunction},
@@ -34,6 +35,8 @@ extern "C" {
     fn bindings(this: &Supply) -> Vec<Runtime>;
     #[wasm_bindgen(method, getter)]
     fn models(this: &Supply) -> Vec<FunctionModel>;
+    #[wasm_bindgen(method, getter)]
+    fn sandboxes(this: &Supply) -> Vec<WebSandbox>;
 
     /// `FunctionModel` in `js/model/function.ts`.
     #[derive(Clone)]
@@ -70,6 +73,9 @@ impl Supply {
                 functions: self.models().into_iter().map(model_function).collect(),
                 bindings: bindings.collect::<Result<_>>()?,
             },
+            sandboxes: (self.sandboxes().into_iter())
+                .map(|sandbox| Rc::new(sandbox) as _)
+                .collect(),
             only_checks: false,
         })
     }

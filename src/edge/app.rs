@@ -16,7 +16,7 @@ use crate::{
     auth::Account,
     bindings::{CoreHub, Live},
     error::{Code, Result},
-    hub::{Config, Hub, MAX_USER_BYTES, Setup},
+    hub::{Config, Hub, MAX_USER_BYTES, Setup, code_tool::RUN_CODE},
     json::Json,
     mcp::{Handlers, Listener},
     settings::Setting,
@@ -81,6 +81,9 @@ impl App {
             },
             hooks: live.hooks(),
         });
+        if rules.is_for_scripts(RUN_CODE) {
+            setup.sandbox(&rules.config.get("worker").get("gateway").get("code"))?;
+        }
         let shared = Account {
             keeps_catalogs: true,
             ..live.account()

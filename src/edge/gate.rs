@@ -247,6 +247,13 @@ impl Gate<'_> {
 
     /// Only a rule opens other users' threads. An `authorize` that does not look at `owner` must not.
     fn is_within_rules(&self, user: &Identity, deed: &Deed) -> bool {
+        // A script's input says which tools it may call, so only the gateway may give one.
+        let is_script = deed
+            .graph
+            .is_some_and(|graph| self.rules.is_for_scripts(graph));
+        if is_script && !matches!(deed.action, AccessAction::Read | AccessAction::Delete) {
+            return false;
+        }
         let Some(access) = &self.rules.access else {
             return self.is_own();
         };

@@ -9,6 +9,7 @@ use crate::{
     agent::{Services, Supplied, agent_graph, declared_graph},
     error::{Code, Error, Result, excerpt, quoted},
     graph::Graph,
+    hub::code_tool::RUN_CODE,
     json::encode_to_string,
     web::platform::caught,
 };
@@ -20,6 +21,8 @@ const AGENT: &str = "agent";
 pub struct Graphs {
     services: Services,
     own: Option<AppGraphs>,
+    /// Whether the gateway offers `run_code`, whose graph is not among the [names](Self::names).
+    runs_scripts: bool,
 }
 
 impl Graphs {
@@ -44,6 +47,7 @@ impl Graphs {
         Ok(Self {
             services: app.services(user)?,
             own: None,
+            runs_scripts: app.rules.is_for_scripts(RUN_CODE),
         })
     }
 
@@ -71,6 +75,9 @@ impl Graphs {
 
     /// The graph of a thread that exists, which may be the config's agent though that is not offered.
     pub fn of_thread(&self, name: &str) -> Result<Rc<Graph>> {
+        if name == RUN_CODE && self.services.setup.hooks.sandbox.is_some() {
+            return declared_graph(&self.services, name);
+        }
         if let Some(own) = self
             .own
             .as_ref()
@@ -99,7 +106,11 @@ impl Graphs {
     }
 
     pub fn offered(&self, name: &str) -> Result<Rc<Graph>> {
-        if self.own.is_some() && !self.names()?.iter().any(|each| each == name) {
+        let is_offered = match name {
+            RUN_CODE if self.services.setup.hooks.sandbox.is_some() => self.runs_scripts,
+            _ => self.own.is_none() || self.names()?.iter().any(|each| each == name),
+        };
+        if !is_offered {
             return Err(self.unknown(name));
         }
         self.of_thread(name)

@@ -204,9 +204,15 @@ impl Delegate for WorkerDelegate {
         Box::pin(async move { self.gate().verdicts(&deeds).await })
     }
 
-    /// The run is a thread's object's like any other, and passes the gate there.
+    /// The run is a thread's object's like any other, and passes the gate there. A script does
+    /// not, since the gateway has put each of its tools to the gate already.
     fn run_agent(&self, request: Object) -> LocalBoxStream<'static, Result<Json>> {
-        let (code, caller) = (&self.rules.code, encode_to_string(&self.caller));
+        let graph = request.clone().fields().string("agent").unwrap_or_default();
+        let caller = match self.rules.is_for_scripts(&graph) {
+            true => Caller::App(self.caller.identity().clone()),
+            false => self.caller.clone(),
+        };
+        let (code, caller) = (&self.rules.code, encode_to_string(&caller));
         code.run_agent(&request.into_text(), &caller, &self.request)
             .into_events()
     }

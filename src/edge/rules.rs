@@ -16,6 +16,7 @@ use crate::{
     error::{Code, Result},
     gateway::{self, Gateway},
     host::{Host, Url, url_setting},
+    hub::code_tool::RUN_CODE,
     settings::{
         Lazy, Positive, Setting, Variables,
         worker::{GatewayConfig, RelaySettings, UserServerSettings, WorkerConfig},
@@ -115,6 +116,15 @@ impl Rules {
         rules.gateway = rules.read_gateway(&worker.gateway)?;
         rules.warn_if_open();
         Ok(rules)
+    }
+
+    /// Whether `graph` is the one that runs the gateway's scripts.
+    pub fn is_for_scripts(&self, graph: &str) -> bool {
+        graph == RUN_CODE
+            && self
+                .gateway
+                .as_ref()
+                .is_some_and(|gateway| gateway.options.code)
     }
 
     /// Who is let in, from which pages and with how large a body is the same as for the API.

@@ -51,7 +51,7 @@ const ANSWER_MS: u64 = 600_000;
 /// What all callers share. It holds no hub, since each of them brings their own view.
 pub struct Gateway {
     host: Rc<dyn Host>,
-    options: Options,
+    pub options: Options,
     sessions: Sessions,
     parking: Parking,
     open_requests: Cell<usize>,

@@ -11,6 +11,8 @@ pub struct Options {
     pub name: String,
     pub instructions: Option<String>,
     pub search: bool,
+    /// Lists `run_code`, with a search for the tools behind it.
+    pub code: bool,
     pub agents: Vec<AgentOffer>,
     /// The address that callers use, if a proxy in front may have changed it.
     pub url: Option<Url>,
@@ -57,6 +59,7 @@ impl Options {
             name: (options.get("name").string()?).unwrap_or_else(|| "waypost".into()),
             instructions: options.get("instructions").string()?,
             search: options.get("search").flag()?,
+            code: options.get("code").flag()?,
             agents: read_agents(&options.get("agents"))?,
             url: address.is_set().then(|| url(&address)).transpose()?,
             hosts: each("hosts", &|setting| read_host(setting, host))?,

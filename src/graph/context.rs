@@ -388,6 +388,12 @@ impl Context {
         self.doubts()
     }
 
+    /// Resolves when no call is in flight, and no write lacks its outcome.
+    pub async fn until_quiet(&self) {
+        let is_quiet = || self.attempt.calls_in_flight.get() == 0 && self.doubts().is_empty();
+        self.attempt.changed.until(&is_quiet).await;
+    }
+
     pub(super) fn doubts(&self) -> Vec<Doubt> {
         let mut doubts = doubt::within_task(&self.attempt.run.journal.thread(), &self.attempt.at);
         let Attempt { at, concluded, .. } = &*self.attempt;

@@ -21,9 +21,7 @@ use crate::{
 
 /// One call, step or question of a node. [`asking`](super::asking),
 /// [`recorded_step`](super::recorded_step), [`nested`](super::nested), [`waiting`](super::waiting)
-/// and
-///
-/// [`divergence`](super::divergence) have more of its methods.
+/// and [`divergence`](super::divergence) have more of its methods.
 pub struct Effect {
     pub(super) context: Context,
     pub(super) key: String,
@@ -41,6 +39,13 @@ pub enum Recalled {
     Unsettled(u64),
     /// Safe to go on with, from the given progress if there is any.
     Open(Option<Json>),
+}
+
+/// A write that a task has sent, and that has not been shown to have done nothing.
+pub struct SentWrite {
+    pub about: CallSummary,
+    /// `None` if the log has no word of it.
+    pub outcome: Option<Result<Json>>,
 }
 
 impl Context {
@@ -74,13 +79,14 @@ impl Context {
     }
 
     /// The writes that the task has sent, but for the effect `except`.
-    pub fn sent_writes(&self, except: &Effect) -> Vec<CallSummary> {
+    pub fn sent_writes(&self, except: Option<&Effect>) -> Vec<SentWrite> {
         let sent = |(key, effect): (&String, &EffectState)| {
             let is_sent = effect.may_have_written() || effect.holds_write;
-            effect
-                .about
-                .clone()
-                .filter(|_| is_sent && *key != except.key)
+            let is_wanted = is_sent && except.is_none_or(|except| except.key != *key);
+            Some(SentWrite {
+                about: effect.about.clone().filter(|_| is_wanted)?,
+                outcome: effect.outcome.clone(),
+            })
         };
         self.with_task(|task| Some(task.recorded.effects.iter().filter_map(sent).collect()))
             .unwrap_or_default()
@@ -228,6 +234,15 @@ impl Effect {
 
     pub async fn finish(&self, outcome: &Result<Json>) {
         self.record(self.result_record(outcome)).await;
+    }
+
+    /// Like [`Effect::finish`], but with no wait. Records are stored in order, so this one is safe
+    /// before any later write is sent.
+    pub fn note(&self, value: Json) {
+        let attempt = &self.context.attempt;
+        if !attempt.is_closed() {
+            attempt.run.journal.append(self.result_record(&Ok(value)));
+        }
     }
 
     /// For while a hook looks at the outcome. It is recorded only if the task makes another effect

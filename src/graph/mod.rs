@@ -71,7 +71,7 @@ pub use context::{Context, Origin};
 pub use definition::{
     Abandoned, Body, Builder, Entering, Graph, Mapping, NodeOptions, Output, Settings,
 };
-pub use effect::{Effect, Recalled};
+pub use effect::{Effect, Recalled, SentWrite};
 pub use export::exported_graph;
 pub use history::{DEFAULT_HISTORY, HistoryPage};
 pub use inbox::{

@@ -13,6 +13,8 @@ pub(crate) mod form;
 mod http;
 mod process;
 pub(crate) mod relay;
+#[cfg(feature = "graphs")]
+mod sandbox;
 mod store;
 mod trace;
 mod url;
@@ -29,6 +31,8 @@ pub use http::{Binding, Headers, Http, Mode, Request, Response};
 pub(crate) use http::{header, headers_setting, is_token, read_headers};
 pub use process::{Command, Folders, Pipes, Process};
 pub use relay::Relay;
+#[cfg(feature = "graphs")]
+pub use sandbox::{Advance, Cue, Sandbox, Script, ScriptCall, ScriptEnd};
 pub use store::{Change, Store};
 pub(crate) use trace::Span;
 pub use trace::{Trace, Tracing};
@@ -43,7 +47,12 @@ use crate::{
     json::{Json, Object},
 };
 
-typescript!("host.ts", [Request, Mode, Url, Verdict, Command, Folders]);
+typescript!(
+    "host.ts",
+    [
+        Request, Mode, Url, Verdict, Command, Folders, Advance, ScriptCall, ScriptEnd
+    ]
+);
 
 /// Pieces of a body or a pipe, as they arrive.
 pub type Bytes = LocalBoxStream<'static, Result<Vec<u8>>>;

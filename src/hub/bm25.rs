@@ -6,8 +6,11 @@ use fnv::FnvHasher;
 
 use super::terms::terms;
 
-const SATURATION: f32 = 2.0;
-const LENGTH_PENALTY: f32 = 0.4;
+const SATURATION: f32 = 3.0;
+const LENGTH_PENALTY: f32 = 0.3;
+/// How many of the best lend some of their score to documents that are like them, and how much.
+const LENDERS: usize = 3;
+const LENT: f32 = 0.7;
 
 /// The terms of a tool or a query. They are kept with each tool and not in an index over a user's
 /// list, so that users share them even if their lists differ.
@@ -87,12 +90,34 @@ impl Terms {
 
 /// A score for each of `tools`. How rare a term is, is judged from them alone.
 pub fn scores(tools: &[&Terms], query: &str) -> Vec<f32> {
-    let query = Terms::of_query(query);
+    scores_for(tools, &Terms::of_query(query))
+}
+
+/// The same with pseudo-relevance feedback: a tool that shares a word with the query gains by being
+/// like the best, whose words say more of the subject than a short query does.
+pub fn scores_with_feedback(tools: &[&Terms], query: &str) -> Vec<f32> {
+    let plain = scores(tools, query);
+    let (mut joined, mut left) = (plain.clone(), plain.clone());
+    for _ in 0..LENDERS {
+        let found = (0..left.len()).filter(|place| left[*place] > 0.0);
+        let Some(best) = found.rev().max_by(|a, b| left[*a].total_cmp(&left[*b])) else {
+            break;
+        };
+        left[best] = 0.0;
+        let likeness = scores_for(tools, tools[best]);
+        for place in (0..plain.len()).filter(|place| *place != best && plain[*place] > 0.0) {
+            joined[place] += LENT * plain[best] * likeness[place] / likeness[best];
+        }
+    }
+    joined
+}
+
+fn scores_for(tools: &[&Terms], query: &Terms) -> Vec<f32> {
     let lengths: Vec<f32> = tools.iter().map(|tool| tool.weights.iter().sum()).collect();
     let usual_length = lengths.iter().sum::<f32>() / tools.len() as f32;
     let mut tools_with_term = vec![0.0_f32; query.hashes.len()];
     for tool in tools {
-        tool.shared_with(&query, &mut |term, _| tools_with_term[term] += 1.0);
+        tool.shared_with(query, &mut |term, _| tools_with_term[term] += 1.0);
     }
     let rarities: Vec<f32> = tools_with_term
         .iter()
@@ -102,7 +127,7 @@ pub fn scores(tools: &[&Terms], query: &str) -> Vec<f32> {
     for (place, tool) in tools.iter().enumerate() {
         let norm =
             SATURATION * (1.0 - LENGTH_PENALTY + LENGTH_PENALTY * lengths[place] / usual_length);
-        tool.shared_with(&query, &mut |term, count| {
+        tool.shared_with(query, &mut |term, count| {
             scores[place] +=
                 query.weights[term] * rarities[term] * count * (SATURATION + 1.0) / (count + norm);
         });

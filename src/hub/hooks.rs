@@ -18,6 +18,11 @@ pub struct Hooks {
     pub after_call: Option<Handler>,
     /// Gives the similarity of a `query` to each of some `texts`.
     pub similarity: Option<Handler>,
+    /// Gives a score for each of the `texts` that fit a `query` best.
+    pub rerank: Option<Handler>,
+    /// For the agents and gateways that say `code: true`.
+    #[cfg(feature = "graphs")]
+    pub sandbox: Option<std::rc::Rc<dyn crate::host::Sandbox>>,
 }
 
 /// What `beforeCall` and `afterCall` are told. Only the second gets a `result` or an `error`.

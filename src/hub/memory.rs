@@ -267,7 +267,7 @@ impl Memory {
         let text_of =
             |entry: &MemoryEntry| format!("{}: {}", entry.key, bounded(&entry.value.plain()));
         let texts = || entries.iter().map(text_of).collect();
-        let Ranking { scores, floor } = rank(&self.setup, query, by_words, &texts).await;
+        let Ranking { scores, floor } = rank(&self.setup, query, by_words, &texts, None).await;
         let mut found: Vec<_> = scores
             .into_iter()
             .zip(entries)

@@ -17,12 +17,15 @@ mod bm25;
 mod breaker;
 mod call;
 mod changes;
+#[cfg(feature = "graphs")]
+pub mod code_tool;
 mod config;
 mod failover;
 mod hooks;
 mod list_queue;
 mod listing;
 mod logins;
+mod meaning;
 mod membership;
 mod memory;
 mod metrics;
@@ -37,6 +40,7 @@ mod providers;
 mod restrictions;
 mod round;
 mod search;
+#[cfg(feature = "graphs")]
 pub mod search_tools;
 mod server;
 mod setup;

@@ -1,4 +1,4 @@
-//! Finding tools by what they do: BM25, joined with the app's embeddings if it has any.
+//! Finding tools by what they do: BM25, joined with the app's embeddings and reranker if it has any.
 
 use std::rc::Rc;
 
@@ -6,17 +6,22 @@ use super::{
     Hub,
     bm25::{self, Terms, WeightedText},
     listing::Filter,
+    meaning::{relevances, similarities},
     setup::Setup,
     terms::spaced,
     tool::CatalogTool,
 };
-use crate::{error::Result, json::Json};
+use crate::{auth::Account, error::Result};
 
 pub const DEFAULT_FOUND: u64 = 5;
 pub(super) const NAME_WEIGHT: f32 = 2.0;
 const PARAMETER_WEIGHT: f32 = 0.5;
 /// The weight of a BM25 score, beside similarities that are measured in standard deviations.
 const WORD_WEIGHT: f32 = 0.1;
+/// The same for a reranker's score. One that decides alone does worse than none.
+const RERANK_WEIGHT: f32 = 0.4;
+/// How many of the best a reranker is shown.
+const RERANKED: usize = 20;
 /// How much is read of a query, a description, or a tool's parameters together.
 const MAX_TEXT_BYTES: usize = 8 << 10;
 
@@ -77,7 +82,7 @@ impl Texts {
         ])
     }
 
-    fn for_embedding(&self) -> String {
+    fn for_models(&self) -> String {
         format!(
             "{}: {}",
             spaced(self.name.trim()).replace('_', " "),
@@ -91,7 +96,7 @@ fn word_scores(tools: &[Rc<CatalogTool>], query: &str) -> Vec<f32> {
         .iter()
         .map(|tool| tool.terms.get_or_init(|| Texts::of(tool).terms()))
         .collect();
-    bm25::scores(&terms, query)
+    bm25::scores_with_feedback(&terms, query)
 }
 
 /// Puts a tool first if the query is its full name, and next if it is its own name, or that name's
@@ -127,32 +132,73 @@ impl Hub {
         let admits = self.matcher(filter)?;
         self.refresh_stale_lists(filter).await?;
         let (table, query) = (self.table(), bounded(query.trim()));
-        let texts = || {
-            table
-                .listed
-                .iter()
-                .map(|tool| Texts::of(tool).for_embedding())
-                .collect()
-        };
-        let Ranking { scores, floor } = rank(
-            &self.setup,
-            query,
-            word_scores(&table.listed, query),
-            &texts,
-        )
-        .await;
-        let (mut ranks, mut best) = (Vec::new(), Vec::new());
+        let text_of = |tool: &Rc<CatalogTool>| Texts::of(tool).for_models();
+        let texts = || table.listed.iter().map(text_of).collect();
+        let by_words = word_scores(&table.listed, query);
+        let keeper = Some(&self.account).filter(|account| account.keeps_catalogs);
+        let Ranking { scores, floor } = rank(&self.setup, query, by_words, &texts, keeper).await;
+        let mut best = Best::new(limit.max(RERANKED));
         for (tool, score) in table.listed.iter().zip(scores) {
             let score = score + name_bonus(tool, query);
-            let place = ranks.partition_point(|other| *other >= score);
-            if score > floor && place < limit && admits(tool) {
-                ranks.insert(place, score);
-                best.insert(place, tool.clone());
-                ranks.truncate(limit);
-                best.truncate(limit);
+            if score > floor && best.has_room_for(score) && admits(tool) {
+                best.insert(score, tool.clone());
             }
         }
-        Ok(best)
+        let texts = || best.tools.iter().take(RERANKED).map(text_of).collect();
+        if !query.is_empty()
+            && best.tools.len() > 1
+            && let Some(relevances) = relevances(&self.setup, query, &texts).await
+        {
+            best = best.reranked(&relevances);
+        }
+        best.tools.truncate(limit);
+        Ok(best.tools)
+    }
+}
+
+/// The tools with the highest scores, best first. Of equals, the earlier stays ahead.
+struct Best {
+    scores: Vec<f32>,
+    tools: Vec<Rc<CatalogTool>>,
+    limit: usize,
+}
+
+impl Best {
+    fn new(limit: usize) -> Self {
+        Self {
+            scores: Vec::new(),
+            tools: Vec::new(),
+            limit,
+        }
+    }
+
+    fn place_of(&self, score: f32) -> usize {
+        self.scores.partition_point(|other| *other >= score)
+    }
+
+    fn has_room_for(&self, score: f32) -> bool {
+        self.place_of(score) < self.limit
+    }
+
+    fn insert(&mut self, score: f32, tool: Rc<CatalogTool>) {
+        let place = self.place_of(score);
+        self.scores.insert(place, score);
+        self.tools.insert(place, tool);
+        self.scores.truncate(self.limit);
+        self.tools.truncate(self.limit);
+    }
+
+    /// `relevances` are those of the first tools. The others stay behind them.
+    fn reranked(self, relevances: &[f32]) -> Self {
+        let mut reranked = Self::new(self.limit);
+        for (place, (score, tool)) in self.scores.into_iter().zip(self.tools).enumerate() {
+            let joined = |relevance: &f32| score + relevance * RERANK_WEIGHT;
+            reranked.insert(
+                relevances.get(place).map_or(f32::NEG_INFINITY, joined),
+                tool,
+            );
+        }
+        reranked
     }
 }
 
@@ -168,10 +214,11 @@ pub(super) async fn rank(
     query: &str,
     by_words: Vec<f32>,
     texts: &dyn Fn() -> Vec<String>,
+    keeper: Option<&Account>,
 ) -> Ranking {
     let similarities = match query.is_empty() || by_words.is_empty() {
         true => None,
-        false => similarities(setup, query, texts).await,
+        false => similarities(setup, query, texts, keeper).await,
     };
     let Some(similarities) = similarities else {
         return Ranking {
@@ -184,42 +231,4 @@ pub(super) async fn rank(
         scores: by_words.iter().zip(similarities).map(joined).collect(),
         floor: f32::NEG_INFINITY,
     }
-}
-
-/// The app's similarity of `query` to each text, if it has embeddings. The values are in standard
-/// deviations, since each model has a scale of its own.
-async fn similarities(
-    setup: &Setup,
-    query: &str,
-    texts: &dyn Fn() -> Vec<String>,
-) -> Option<Vec<f32>> {
-    let (similarity, texts) = (setup.hooks.similarity.as_ref()?, texts());
-    let given = match similarity(object! {}, object! { "query": query, "texts": texts }.end()).await
-    {
-        Ok(given) => given.items()?,
-        Err(error) => {
-            setup.warn(&format!(
-                "searched by words alone, since `embed` failed: {}",
-                error.message
-            ));
-            return None;
-        }
-    };
-    let values: Vec<f32> = given
-        .iter()
-        .map(|value| Json::number(value).unwrap_or(0.0) as f32)
-        .collect();
-    let mean = values.iter().sum::<f32>() / values.len() as f32;
-    let spread = (values
-        .iter()
-        .map(|value| (value - mean) * (value - mean))
-        .sum::<f32>()
-        / values.len() as f32)
-        .sqrt();
-    Some(
-        values
-            .iter()
-            .map(|value| value / spread.max(1e-6))
-            .collect(),
-    )
 }

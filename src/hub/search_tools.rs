@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use indexmap::IndexMap;
 
-use super::{search::DEFAULT_FOUND, tool::CatalogTool};
+use super::{code_tool, search::DEFAULT_FOUND, tool::CatalogTool};
 use crate::{
     error::Result,
     json::{Json, Object},
@@ -13,10 +13,11 @@ use crate::{
 pub const CALL: &str = "call_tool";
 pub const SEARCH: &str = "search_tools";
 
+const MAX_QUERIES: usize = 10;
 const MAX_FOUND: u64 = 20;
 const MAX_SERVERS_NAMED: usize = 50;
 
-const SEARCH_SCHEMA: &str = r#"{"type":"object","properties":{"query":{"type":"string","description":"What the tool should do, in a few words."},"limit":{"type":"integer"}},"required":["query"]}"#;
+const SEARCH_SCHEMA: &str = r#"{"type":"object","properties":{"queries":{"type":"array","items":{"type":"string"},"description":"One for each tool that the task needs: what that tool should do, in a few words."},"limit":{"type":"integer","description":"Of tools for each query."}},"required":["queries"]}"#;
 const CALL_SCHEMA: &str = r#"{"type":"object","properties":{"name":{"type":"string"},"arguments":{"type":"object","properties":{},"additionalProperties":true,"description":"As the tool's inputSchema says."}},"required":["name"]}"#;
 
 pub struct Definition {
@@ -41,53 +42,89 @@ pub fn servers_of(tools: &[Rc<CatalogTool>]) -> Vec<(String, u64)> {
         .collect()
 }
 
-pub fn search_schema() -> Json {
-    Json::trusted(SEARCH_SCHEMA.into())
-}
-
-/// The pair that stands in for `tools`.
-pub fn definitions(tools: &[Rc<CatalogTool>]) -> [Definition; 2] {
+/// The search among `tools`, which are then called by way of the tool `caller`.
+pub fn search_tool(tools: &[Rc<CatalogTool>], caller: &str) -> Definition {
     let named: Vec<_> = servers_of(tools)
         .iter()
         .take(MAX_SERVERS_NAMED)
         .map(|(server, count)| format!("{server} ({count})"))
         .collect();
     let (count, servers) = (tools.len(), named.join(", "));
-    [
-        Definition {
-            name: SEARCH,
-            description: format!(
-                "Finds tools to use with {CALL}. There are {count}, from: {servers}."
-            ),
-            input_schema: search_schema(),
-        },
-        Definition {
-            name: CALL,
-            description: format!("Calls a tool that {SEARCH} found."),
-            input_schema: Json::trusted(CALL_SCHEMA.into()),
-        },
-    ]
+    Definition {
+        name: SEARCH,
+        description: format!(
+            "Finds tools to use with {caller}. There are {count}, from: {servers}."
+        ),
+        input_schema: Json::trusted(SEARCH_SCHEMA.into()),
+    }
+}
+
+pub fn call_tool() -> Definition {
+    Definition {
+        name: CALL,
+        description: format!("Calls a tool that {SEARCH} found."),
+        input_schema: Json::trusted(CALL_SCHEMA.into()),
+    }
 }
 
 /// The arguments of [`SEARCH`].
 pub struct Search {
-    pub query: String,
+    pub queries: Vec<String>,
+    /// For each query.
     pub limit: usize,
 }
 
 impl Search {
-    pub fn read(arguments: &Json) -> Self {
+    /// A thread keeps its tools' schemas, and those of the first release have one `query`.
+    pub fn read(arguments: &Json) -> Result<Self> {
         let asked = arguments.fields();
-        let limit = asked.count("limit").unwrap_or(DEFAULT_FOUND);
-        Self {
-            query: asked.string("query").unwrap_or_default(),
-            limit: limit.clamp(1, MAX_FOUND) as usize,
+        let mut queries = asked.strings("queries");
+        queries.extend(asked.string("queries"));
+        queries.extend(asked.string("query"));
+        if !(1..=MAX_QUERIES).contains(&queries.len()) {
+            return Err(error!(
+                InvalidArguments,
+                "\"queries\" must be a list of 1 to {MAX_QUERIES} strings"
+            ));
         }
+        let limit = asked.count("limit").unwrap_or(DEFAULT_FOUND);
+        Ok(Self {
+            queries,
+            limit: limit.clamp(1, MAX_FOUND) as usize,
+        })
     }
 }
 
+/// Each tool once: the best of each list, then the second best, and so on.
+pub fn merged(lists: &[Vec<Rc<CatalogTool>>]) -> Vec<Rc<CatalogTool>> {
+    let mut all = IndexMap::new();
+    for place in 0..MAX_FOUND as usize {
+        for tool in lists.iter().filter_map(|list| list.get(place)) {
+            all.entry(&tool.name).or_insert_with(|| tool.clone());
+        }
+    }
+    all.into_values().collect()
+}
+
+/// How the tools that were found are shown.
+#[derive(Clone, Copy)]
+pub enum Form {
+    Schemas,
+    /// As TypeScript, for a model that will call them from a script.
+    Signatures,
+}
+
 /// What [`SEARCH`] gives. `instructions` are those of the servers that the tools belong to.
-pub fn report(found: &[Rc<CatalogTool>], instructions: Option<Json>) -> Object {
+pub fn report(found: &[Rc<CatalogTool>], form: Form, instructions: &[String]) -> String {
+    if matches!(form, Form::Signatures) && !found.is_empty() {
+        let signatures: Vec<_> = found
+            .iter()
+            .map(|tool| code_tool::signature_of(tool))
+            .collect();
+        return [&[code_tool::declaration(&signatures)], instructions]
+            .concat()
+            .join("\n\n");
+    }
     let describe = |tool: &Rc<CatalogTool>| {
         let definition = &tool.definition;
         object! {
@@ -97,8 +134,9 @@ pub fn report(found: &[Rc<CatalogTool>], instructions: Option<Json>) -> Object {
         }
     };
     let tools: Vec<_> = found.iter().map(describe).collect();
+    let instructions = Some(instructions.to_vec()).filter(|all| !all.is_empty());
     let advice = found.is_empty().then_some("Try other words.");
-    object! { "tools": tools, "instructions": instructions, "advice": advice }
+    object! { "tools": tools, "instructions": instructions, "advice": advice }.into_text()
 }
 
 /// The name and the arguments of the call that a call of [`CALL`] holds.

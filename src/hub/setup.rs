@@ -30,6 +30,19 @@ impl Setup {
         }
     }
 
+    /// `setting` is the one that asks for it.
+    #[cfg(feature = "graphs")]
+    pub fn sandbox(
+        &self,
+        setting: &crate::settings::Setting,
+    ) -> crate::error::Result<Rc<dyn crate::host::Sandbox>> {
+        self.hooks.sandbox.clone().ok_or_else(|| {
+            setting.mistake("is true, but the hub has nothing to run scripts in").hint(
+                r#"Give connect(), or a Worker's hubOptions, `code: codeMode()` from "waypost/code"."#,
+            )
+        })
+    }
+
     pub fn warn(&self, message: &str) {
         self.emit(&HubEvent::warning(message), Subject::default());
     }

@@ -3,11 +3,15 @@
 use crate::{spelling::is_among, text::lower_case};
 
 /// Words that say nothing of what is wanted, those of asking politely among them.
-const STOP_WORDS: &str = "a about all also am an and any are as at be been but by can could d do \
-    does for from give had has have help how i if in into is it its like ll looking m me more my \
-    need of on or our please provide s should show so some specific such t tell than that the \
-    their them there these they this those to us ve want was we were what when where which who \
-    will with would you your";
+const STOP_WORDS: &str = "a able about additionally all also am an and any appreciate are as \
+    assist at based be because been being both but by can could currently d did do does doing \
+    don during each etc for from give greatly had has have he hello help her here hey hi him his \
+    how i ideally if in including interested into is it its just kindly let like ll looking m \
+    many may me might more much must my need now of on only or other our particular particularly \
+    per please possible preferably provide re really regarding related s she should show so some \
+    specific specifically such sure t tell than thank thanks that the their them then there \
+    these they this those through to too trying us using ve very via want was we well were what \
+    when where whether which while who why will with within wondering would you your";
 const SUFFIXES: &str =
     "ization ational ation ition ment ness ical ing ity ive ion ize ate er or ed al e";
 const SHORTEST_STEM: usize = 4;
@@ -72,7 +76,7 @@ pub fn spaced(text: &str) -> String {
 }
 
 fn word(word: &str, take: &mut dyn FnMut(&str, f32)) {
-    if word.is_empty() || word.len() < 9 && is_among(word, STOP_WORDS) {
+    if word.is_empty() || is_among(word, STOP_WORDS) {
         return;
     }
     take(stem(word), 1.0);

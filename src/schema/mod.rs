@@ -17,6 +17,8 @@ mod objects;
 mod pattern;
 mod references;
 mod scalars;
+#[cfg(feature = "graphs")]
+pub mod typescript;
 
 use self::{fault::Fault, node::Node, pattern::Patterns};
 use crate::{host::Verdict, json::Json};

@@ -64,6 +64,8 @@ pub struct JwtSettings {
 pub struct GatewayConfig {
     /// Lists `search_tools` and `call_tool` in place of the hub's tools.
     pub search: Lazy<bool>,
+    /// Lists `search_tools` and `run_code` in place of the hub's tools. `hubOptions` must have `code`.
+    pub code: Lazy<bool>,
     /// The graphs that are offered as tools, by name.
     #[cfg_attr(
         test,

@@ -17,3 +17,8 @@ declare const test: typeof import("node:test").test;
 declare function myEmptyStore(): import("waypost").Store;
 declare function userOf(request: Request): Promise<string | undefined>;
 declare const worker: import("waypost/worker").WaypostWorker<object>;
+declare const baseUrl: string;
+declare const apiKey: string;
+// biome-ignore lint/suspicious/noExplicitAny: Cloudflare's own types clash with those of the DOM.
+declare const env: { AI: { run(model: string, input: object): Promise<any> } };
+declare module "@huggingface/transformers";

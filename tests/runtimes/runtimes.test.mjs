@@ -5,6 +5,7 @@ import { test } from "node:test";
 import { sqliteStore } from "waypost/node";
 import { storeContract } from "waypost/testing";
 import { startExamples } from "../../examples/servers/index.mjs";
+import { ESCAPES, LIMITS } from "../code/escapes.mjs";
 import { DEAD, scratch, textOf } from "../support/common.mjs";
 import { fakeServer, frame, text } from "../support/fake-server.mjs";
 import { countThenNote, scriptedModel } from "../support/model.mjs";
@@ -29,6 +30,18 @@ for (const [runtime, start] of Object.entries(RUNTIMES)) {
         { text: "Fair.", n: 2, by: "Ann" },
       ];
       assert.deepEqual(await run("programmed"), { text: "For Ann.", writes, seen: true });
+    });
+
+    await t.test("a script that passes a limit costs only its own call", async () => {
+      for (const [limits, wantsTime] of [[{ ...LIMITS, timeoutMs: 100 }, true], [LIMITS, false]]) {
+        const chosen = ESCAPES.filter(([, expected]) => expected.startsWith("computed") === wantsTime);
+        const reports = await run("scripts", { scripts: chosen.map(([code]) => code), limits });
+        for (const [index, [code, expected]] of chosen.entries()) {
+          assert.match(reports[index], new RegExp(`^The script failed.*(${expected})`), code);
+        }
+      }
+      const typed = "const row: { id: bigint } = await tools.s__read({ id: 2n ** 64n }); return row.id + 1n";
+      assert.deepEqual(await run("scripts", { scripts: [typed] }), ["18446744073709551617"]);
     });
 
     await t.test("an agent counts the orders, then writes it to a note", async (t) => {

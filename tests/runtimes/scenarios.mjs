@@ -1,6 +1,7 @@
 // What a user's code does, written once and run in Node, workerd and Chromium. Each takes and gives plain data.
 
 import { connect, createAgent, indexedDbStore, memoryStore, START, StateGraph, tool, WaypostError } from "waypost";
+import { codeMode } from "waypost/code";
 import { createGateway } from "waypost/gateway";
 import { fakeModel, fakeServer, storeContract } from "waypost/testing";
 
@@ -49,6 +50,18 @@ export const throughGateway = ({ config, tool }) =>
       reports,
     };
   });
+
+/** What a model reads of each of its `scripts`, which it runs one after another on one agent. */
+export function scripts({ scripts, limits }) {
+  const server = fakeServer({ tools: { read: { annotations: { readOnlyHint: true }, run: (args) => args } } });
+  const replies = scripts.map((code) => ({ toolCalls: [{ name: "run_code", arguments: { code } }] }));
+  async function use(hub) {
+    const agent = createAgent({ hub, model: fakeModel([...replies, "Done."]), code: codeMode(limits), maxSteps: 99 });
+    const { messages } = (await agent.invoke("Go.")).state;
+    return messages.filter(({ role }) => role === "tool").map(({ content }) => content[0].text);
+  }
+  return withHub({ mcpServers: { s: { url: server.url } } }, use, { fetch: server.fetch });
+}
 
 let shared;
 

@@ -13,6 +13,7 @@ const TYPES = {
 const IMPORTS = {
   waypost: "/dist/browser.js",
   "waypost/hub": "/dist/hub-browser.js",
+  "waypost/code": "/dist/code-browser.js",
   "waypost/gateway": "/dist/gateway.js",
   "waypost/testing": "/dist/testing.js",
 };

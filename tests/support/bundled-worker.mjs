@@ -4,7 +4,7 @@ import { build } from "esbuild";
 import { startWorkerd } from "../../scripts/workerd.mjs";
 import { file } from "./programs.mjs";
 
-const WASM_FILES = ["dist/worker/index_bg.wasm", "dist/hub.wasm"];
+const WASM_FILES = ["dist/worker/index_bg.wasm", "dist/hub.wasm", "dist/code.wasm"];
 
 /** A Worker of the tests' own, bundled as wrangler would, as Miniflare's options. */
 export async function bundled(path) {

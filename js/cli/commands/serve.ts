@@ -73,12 +73,13 @@ function loginLinks(hub: Hub): (server: string) => Promise<string> {
 }
 
 function openGateway(hub: Hub, source: Source, options: Options, token: string | undefined): Gateway {
-  const { host = "127.0.0.1", search, route, agent = [] } = options;
+  const { host = "127.0.0.1", search, code, route, agent = [] } = options;
   const agents = agent.map((name) => [name, openGraph(hub, source, chooseGraph(source, name)).graph]);
   const own = { "~sharesOwnUser": true, "~beginLogin": isLoopback(host) ? loginLinks(hub) : undefined };
   return createGateway({
     hub,
     search,
+    code,
     route,
     agents: Object.fromEntries(agents),
     origins: options.allowOrigin,

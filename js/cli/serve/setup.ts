@@ -6,15 +6,17 @@ import { bold, cyan, dim, err, out } from "../terminal/output.ts";
 
 export interface ServeFlags {
   search?: boolean;
+  code?: boolean;
   route?: string;
   agent?: string[];
 }
 
 /** A desktop client starts a server in a folder of its own choosing, so the config's path is whole. */
-function commandOf(source: Source, { search, route, agent = [] }: ServeFlags): Connection {
+function commandOf(source: Source, { search, code, route, agent = [] }: ServeFlags): Connection {
   const from = source.file ? ["--config", source.file] : [source.url as string];
   const flags = [
     search ? ["--search"] : [],
+    code ? ["--code"] : [],
     route ? ["--route", route] : [],
     ...agent.map((name) => ["--agent", name]),
   ];

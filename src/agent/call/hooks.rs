@@ -127,7 +127,7 @@ impl Call {
         let Decided { result, error, .. } = recalled(&hooks.after).await?;
         let outcome = result.map(Ok).or(error.map(Err))?;
         // The process may have ended between the two records.
-        if !matches!(self.effect.recall(), Recalled::Finished(_)) {
+        if !self.has_recorded_outcome() {
             self.effect.set_about(self.summary());
             self.effect.finish(&outcome).await;
         }
@@ -190,7 +190,7 @@ impl Call {
             .enclosing(|inside| self.review(self.app.with_context(inside).for_hook(), outcome))
             .await;
         // A model's call ends with its task, whose update has the outcome.
-        if self.chosen.is_none() {
+        if !self.is_a_models() {
             let (result, error) = (outcome.clone().ok(), outcome.clone().err());
             let _in_flight = after.in_flight();
             after

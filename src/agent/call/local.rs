@@ -9,7 +9,7 @@ use crate::{
         tools::{Body, Local},
     },
     error::{Error, Result, excerpt},
-    graph::{CallSummary, Context},
+    graph::{Context, SentWrite},
     host::{OnDrop, Trace},
     hub_event::{HubEvent, Subject},
     json::Json,
@@ -81,12 +81,18 @@ impl Call {
             .map_err(|error| self.with_inner_writes(error))
     }
 
-    /// A model that reads only of a failure would call the tool again, and so repeat these.
-    fn with_inner_writes(&self, mut error: Error) -> Error {
-        let writes = self.app.context.sent_writes(&self.effect);
+    /// A model that reads only of a failure would call the tool again, and so repeat these. A
+    /// script's own report lists those of its calls.
+    pub(super) fn with_inner_writes(&self, mut error: Error) -> Error {
+        if !self.is_a_models() {
+            return error;
+        }
+        let writes = self.app.context.sent_writes(Some(&self.effect));
         let writes: Vec<_> = writes
             .iter()
-            .map(|write| format!("{} {}", write.tool, excerpt(write.arguments.text())))
+            .map(|SentWrite { about, .. }| {
+                format!("{} {}", about.tool, excerpt(about.arguments.text()))
+            })
             .collect();
         if !writes.is_empty() {
             error.message += &format!(
@@ -100,12 +106,12 @@ impl Call {
     /// Whether a local tool has passed on the error of one of its own calls. A person has been
     /// asked about that one already.
     pub(super) fn is_about_inner_write(&self, error: &Error) -> bool {
-        let is_its_subject = |write: &CallSummary| error.tool.as_ref() == Some(&write.tool);
+        let is_its_subject = |write: &SentWrite| error.tool.as_ref() == Some(&write.about.tool);
         matches!(self.target.get(), Some(Target::Local(_)))
             && self
                 .app
                 .context
-                .sent_writes(&self.effect)
+                .sent_writes(Some(&self.effect))
                 .iter()
                 .any(is_its_subject)
     }

@@ -50,19 +50,27 @@ pub struct Call {
     is_answered_by_hook: Cell<bool>,
     has_result: Cell<bool>,
     pub timeout_ms: Option<u64>,
-    /// Set when a model chose the call.
+    /// Set when a model, or its script, chose the call.
     chosen: Option<Chosen>,
 }
 
 /// How a model came to make a call, and under which of its agent's rules.
 pub(super) struct Chosen {
-    pub id: String,
-    /// The arguments before handles were filled in, which can be far shorter.
-    pub written_arguments: Json,
+    pub by: Chooser,
     pub approval: ApprovalRule,
     pub route: Option<String>,
     /// Set unless the tool is the hub's.
     pub local: Option<Rc<Local>>,
+}
+
+pub(super) enum Chooser {
+    /// Its node stores the result as a message, so the call does not store it as well.
+    Model {
+        id: String,
+        /// The arguments before handles were filled in, which can be far shorter.
+        written_arguments: Json,
+    },
+    Script,
 }
 
 #[derive(Clone)]
@@ -95,8 +103,29 @@ impl Call {
     /// Fixes the call's identity at once, so calls are told apart by the order in which the code
     /// makes them.
     pub fn new(app: &AppContext, tool: &str, arguments: Json) -> Result<Self> {
+        Self::of_kind("call", app, tool, arguments)
+    }
+
+    pub(super) fn chosen(
+        app: &AppContext,
+        tool: &str,
+        arguments: Json,
+        chosen: Chosen,
+    ) -> Result<Self> {
+        // A script's calls are counted apart from those that its local tools and hooks make.
+        let kind = match chosen.by {
+            Chooser::Model { .. } => "call",
+            Chooser::Script => "script call",
+        };
+        Ok(Self {
+            chosen: Some(chosen),
+            ..Self::of_kind(kind, app, tool, arguments)?
+        })
+    }
+
+    fn of_kind(kind: &str, app: &AppContext, tool: &str, arguments: Json) -> Result<Self> {
         let services = app.require_services("ctx.call")?.clone();
-        let effect = app.context.effect("call", tool, Some(&arguments));
+        let effect = app.context.effect(kind, tool, Some(&arguments));
         Ok(Self {
             hooks: HookSteps::of(app, &effect),
             app: app.clone(),
@@ -113,12 +142,20 @@ impl Call {
         })
     }
 
-    /// Its node stores the result as a message, so the call does not store it as well.
-    pub(super) fn chosen_by_model(self, chosen: Chosen) -> Self {
-        Self {
-            chosen: Some(chosen),
-            ..self
-        }
+    fn chooser(&self) -> Option<&Chooser> {
+        self.chosen.as_ref().map(|chosen| &chosen.by)
+    }
+
+    fn is_a_models(&self) -> bool {
+        matches!(self.chooser(), Some(Chooser::Model { .. }))
+    }
+
+    pub(super) fn is_local(&self) -> bool {
+        (self.chosen.as_ref()).is_some_and(|chosen| chosen.local.is_some())
+    }
+
+    pub(super) fn has_recorded_outcome(&self) -> bool {
+        matches!(self.effect.recall(), Recalled::Finished(_))
     }
 
     /// The arguments that a person is asked about: in the types that the tool takes, and as the
@@ -193,11 +230,7 @@ impl Call {
     }
 
     async fn reach_outcome(&self) -> Reached {
-        if self
-            .chosen
-            .as_ref()
-            .is_some_and(|chosen| chosen.local.is_some())
-        {
+        if self.is_local() {
             self.effect.may_enclose();
             self.effect.pass_over_if_finished().await;
             self.effect.settle_if_was_waiting().await;
@@ -207,7 +240,7 @@ impl Call {
             let progress = match (self.effect.recall(), cause) {
                 (Recalled::Finished(outcome), _) => {
                     // A model's call has a record only if `afterCall` has yet to end.
-                    return if self.chosen.is_some() {
+                    return if self.is_a_models() {
                         Reached::Now(outcome)
                     } else {
                         Reached::Earlier(outcome)
@@ -284,6 +317,10 @@ impl Call {
             {
                 return Err(Unfinished::InDoubt(error));
             }
+            // Changed code may have taken away a tool that was half done.
+            Err(gone) if gone.code == Code::UnknownTool => {
+                Err(self.with_inner_writes(gone).not_run())
+            }
             Err(refusal) => Err(refusal.not_run()),
         };
         match outcome {
@@ -304,6 +341,7 @@ impl Call {
             id: self.id(),
             tool: &self.tool,
             arguments: &arguments,
+            tool_call_id: context.tool_call_id().filter(|_| !self.is_a_models()),
         });
         let sent = match target {
             Target::Local(local) => self.run_local(local, arguments, &span.trace).await,
@@ -322,9 +360,9 @@ impl Call {
 
     async fn end(&self, outcome: Result<Json>) -> Result<Json> {
         let _in_flight = self.effect.in_flight();
-        match self.chosen {
-            Some(_) => self.effect.conclude(),
-            None => self.effect.finish(&outcome).await,
+        match self.is_a_models() {
+            true => self.effect.conclude(),
+            false => self.effect.finish(&outcome).await,
         }
         let (result, error) = (outcome.as_ref().ok(), outcome.as_ref().err());
         self.app.context.emit(&AgentEvent::ToolEnd {
@@ -338,10 +376,12 @@ impl Call {
 
     /// The call as the thread's log describes it.
     fn summary(&self) -> CallSummary {
-        let written = self
-            .chosen
-            .as_ref()
-            .map_or(&self.arguments, |chosen| &chosen.written_arguments);
+        let written = match self.chooser() {
+            Some(Chooser::Model {
+                written_arguments, ..
+            }) => written_arguments,
+            _ => &self.arguments,
+        };
         CallSummary {
             tool: self.tool.clone(),
             arguments: self.changed_arguments().unwrap_or_else(|| written.clone()),
@@ -370,8 +410,9 @@ impl Call {
 
     /// What its events know it by: the model's id for it, or else its key in the thread.
     fn id(&self) -> &str {
-        self.chosen
-            .as_ref()
-            .map_or(self.effect.key(), |chosen| &chosen.id)
+        match self.chooser() {
+            Some(Chooser::Model { id, .. }) => id,
+            _ => self.effect.key(),
+        }
     }
 }

@@ -15,6 +15,7 @@ use settings::{FlowSettings, GraphDeclaration};
 
 use super::{
     Services, Supplied,
+    code::script_graph,
     conversation::{self, MESSAGES},
     template,
     tool_loop::named_agent,
@@ -22,13 +23,17 @@ use super::{
 use crate::{
     error::{Result, excerpt, quoted},
     graph::{Abandoned, Builder, END, Graph, PRIVATE, Reducer, START, Settings, State},
+    hub::code_tool::RUN_CODE,
     json::Json,
     settings::Setting,
 };
 
-/// The graph that the config's `graphs` declares under `name`.
+/// The graph that the config's `graphs` declares under `name`, or the one that runs a gateway's scripts.
 pub fn declared_graph(services: &Services, name: &str) -> Result<Rc<Graph>> {
-    build(services, &Supplied::default(), name)
+    match &services.setup.hooks.sandbox {
+        Some(sandbox) if name == RUN_CODE => script_graph(services, sandbox.clone()),
+        _ => build(services, &Supplied::default(), name),
+    }
 }
 
 /// Finds the mistakes in all declared graphs, but for those in their models.

@@ -56,7 +56,12 @@ pub fn object_schema(properties: &str, required: &[&str]) -> Json {
 
 impl Local {
     /// One that only reads, and that never waits for approval.
-    pub(super) fn built_in(name: &str, description: &str, schema: Json, body: Body) -> Self {
+    pub(in crate::agent) fn built_in(
+        name: &str,
+        description: &str,
+        schema: Json,
+        body: Body,
+    ) -> Self {
         Self {
             name: name.into(),
             offer: offer(name, Some(description), &schema),

@@ -11,9 +11,9 @@ use std::rc::Rc;
 
 use futures::{FutureExt, future};
 
-pub use local::{Body, Local, offer};
-use local::{Hints, object_schema};
-pub use search::{real_call, search_offers, unwrap};
+use local::Hints;
+pub use local::{Body, Local, object_schema, offer};
+pub use search::{call_offer, real_call, search_offer, unwrap};
 
 pub use crate::hub::search_tools::{CALL, is_for_search, servers_of};
 
@@ -141,7 +141,7 @@ impl Agent {
         Ok(())
     }
 
-    fn add_tool(&mut self, setting: &Setting, tool: Local) -> Result<()> {
+    pub(super) fn add_tool(&mut self, setting: &Setting, tool: Local) -> Result<()> {
         self.check_name(setting, &tool.name)?;
         self.tools.push(Rc::new(tool));
         Ok(())

@@ -4,20 +4,28 @@ use std::rc::Rc;
 
 use futures::FutureExt;
 
-use super::{Agent, Body, Local, offer, text_result};
+use super::{Agent, Body, Local, object_schema, offer, text_result};
 use crate::{
     error::Result,
     hub::{
-        CatalogTool,
-        search_tools::{self, CALL, SEARCH, Search},
+        CatalogTool, Filter,
+        search_tools::{self, CALL, Definition, Form, SEARCH, Search},
     },
     json::Json,
     model::ToolCall,
 };
 
-pub fn search_offers(entries: &[Rc<CatalogTool>]) -> [Json; 2] {
-    search_tools::definitions(entries)
-        .map(|tool| offer(tool.name, Some(&tool.description), &tool.input_schema))
+fn offer_of(tool: Definition) -> Json {
+    offer(tool.name, Some(&tool.description), &tool.input_schema)
+}
+
+/// What it finds is then called by way of the tool `caller`.
+pub fn search_offer(entries: &[Rc<CatalogTool>], caller: &str) -> Json {
+    offer_of(search_tools::search_tool(entries, caller))
+}
+
+pub fn call_offer() -> Json {
+    offer_of(search_tools::call_tool())
 }
 
 /// Turns a call of [`CALL`] into the call that it holds.
@@ -44,16 +52,28 @@ impl Agent {
             self.filter.clone().filter(|_| name == SEARCH)?,
         );
         let body = Body::Function(Rc::new(move |arguments, _| {
-            let (agent, filter, asked) = (agent.clone(), filter.clone(), Search::read(&arguments));
-            async move {
-                let found = agent.hub.search(&asked.query, &filter, asked.limit).await?;
-                let instructions = Some(agent.instructions(&found)).filter(|all| !all.is_empty());
-                let report = search_tools::report(&found, instructions.as_ref().map(Json::of));
-                Ok(text_result(&report.into_text()))
-            }
-            .boxed_local()
+            let (agent, filter) = (agent.clone(), filter.clone());
+            async move { agent.search(&arguments, &filter).await }.boxed_local()
         }));
-        let schema = search_tools::search_schema();
+        // It reads its arguments itself, in any of the forms that they have had.
+        let schema = object_schema("{}", &[]);
         Some(Rc::new(Local::built_in(SEARCH, "", schema, body)))
+    }
+
+    async fn search(&self, arguments: &Json, filter: &Filter) -> Result<Json> {
+        let (Search { queries, limit }, mut lists) = (Search::read(arguments)?, Vec::new());
+        for query in &queries {
+            lists.push(self.hub.search(query, filter, limit).await?);
+        }
+        let form = match self.code {
+            Some(_) => Form::Signatures,
+            None => Form::Schemas,
+        };
+        let found = search_tools::merged(&lists);
+        Ok(text_result(&search_tools::report(
+            &found,
+            form,
+            &self.instructions(&found),
+        )))
     }
 }

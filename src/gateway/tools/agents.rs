@@ -50,7 +50,8 @@ impl Exchange {
         arguments: &Json,
         round: Round,
     ) -> Result<Step> {
-        if !self.caller.may(Use::Agent(name)).await {
+        let is_script = self.is_for_scripts(name);
+        if !is_script && !self.caller.may(Use::Agent(name)).await {
             return Err(unknown_tool(name));
         }
         let mut opening = match round.resume {
@@ -58,6 +59,7 @@ impl Exchange {
                 let answers = self.answers_to(name, &asked, &round.answers).await?;
                 object! { "thread": thread, "answers": answers }
             }
+            _ if is_script => object! { "input": self.script_input(arguments).await? },
             _ => {
                 let missing = || error!(InvalidArguments, "\"task\" must be a string");
                 let task = arguments.fields().string("task").ok_or_else(missing)?;
@@ -69,7 +71,8 @@ impl Exchange {
             let run = self.run_agent(opening.with("agent", &name)).await?;
             let thread = run.string("thread").unwrap_or_default();
             if !run.is("status", "interrupted") {
-                return Ok(Step::Done(result_of(&run)));
+                let of_script = run.get("result").filter(|_| is_script);
+                return Ok(Step::Done(of_script.unwrap_or_else(|| result_of(&run))));
             }
             let (mut refusals, mut asked, mut questions) = (Object::new(), Vec::new(), Vec::new());
             for interrupt in run.items("interrupts") {

@@ -26,7 +26,7 @@ pub struct Asked {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Topic {
-    Approval,
+    Approval { tool: String },
     Elicitation,
     Input,
     Tool,
@@ -60,7 +60,7 @@ impl Topic {
     /// The answer if the person says no, or cannot be asked. An error leaves the thread paused.
     fn refusal(&self, why: &str) -> Result<Json> {
         match self {
-            Self::Approval => Ok(object! { "approved": false, "reason": why }.end()),
+            Self::Approval { .. } => Ok(object! { "approved": false, "reason": why }.end()),
             Self::Elicitation => Ok(object! { "action": "decline" }.end()),
             Self::Tool => Ok(object! { "error": why }.end()),
             Self::Input => Err(error!(InputRequired, "the agent has a question. {why}")),
@@ -81,7 +81,10 @@ impl Exchange {
         let (id, tool, arguments) = (text("id"), text("tool"), payload("arguments"));
         let (topic, params) = match text("kind").as_str() {
             "timer" | "event" => return Ok(Handling::Wait),
-            "approval" => (Topic::Approval, approval_form(&tool, &arguments)),
+            "approval" => {
+                let params = approval_form(&tool, &arguments);
+                (Topic::Approval { tool }, params)
+            }
             "elicitation" => (Topic::Elicitation, payload("request")),
             "input" => (Topic::Input, text_form(&payload("value").plain())),
             "tool" => (
@@ -142,7 +145,7 @@ impl Exchange {
         );
         let answer = match (topic, given.as_deref()) {
             _ if !is_accepted(response) => return topic.refusal("The user declined."),
-            (Topic::Approval, _) => object! { "approved": true },
+            (Topic::Approval { .. }, _) => object! { "approved": true },
             (Topic::Elicitation, _) => response.fields().without_nulls_or(&["_meta"]),
             (Topic::Input, Some(text)) => return Ok(Json::of(text)),
             (Topic::Tool, Some(text)) => object! { "result": text },
@@ -158,8 +161,14 @@ impl Exchange {
 
     /// The thread then stays paused, for someone who may.
     async fn check_may_answer(&self, agent: &str, topic: &Topic) -> Result<()> {
-        let is_about_call = matches!(topic, Topic::Approval | Topic::OutcomeUnknown { .. });
-        if !is_about_call || self.caller.may(Use::AgentApproval(agent)).await {
+        let (Topic::Approval { tool } | Topic::OutcomeUnknown { tool }) = topic else {
+            return Ok(());
+        };
+        // A script's calls are the caller's own, and so are under the rules for those.
+        if self.is_for_scripts(agent) {
+            return self.check_may_approve(&*self.find_tool(tool).await?).await;
+        }
+        if self.caller.may(Use::AgentApproval(agent)).await {
             return Ok(());
         }
         Err(match topic {

@@ -1,8 +1,9 @@
-//! Listing tools, and finding what a call is for: one of the [`hub`]'s, one of the [`agents`], or one
-//! of the gateway's own.
+//! Listing tools, and finding what a call is for: one of the [`hub`]'s, one of the [`agents`], a
+//! script's [`code`], or one of the gateway's own.
 
 mod agents;
 mod approval;
+mod code;
 mod hub;
 mod interrupts;
 
@@ -21,7 +22,8 @@ use crate::{
     error::{Code, Error, Result},
     hub::{
         CatalogTool,
-        search_tools::{self, CALL, SEARCH, Search, is_for_search},
+        code_tool::RUN_CODE,
+        search_tools::{self, CALL, Definition, Form, SEARCH, Search, is_for_search},
     },
     json::{Json, Object},
     mcp::Listing,
@@ -31,7 +33,7 @@ use crate::{
 const MAX_CANDIDATES: usize = 1000;
 
 pub fn is_built_in(name: &str) -> bool {
-    name == LOGIN_TOOL || is_for_search(name)
+    name == LOGIN_TOOL || name == RUN_CODE || is_for_search(name)
 }
 
 enum Listed {
@@ -87,7 +89,37 @@ pub fn call(exchange: Rc<Exchange>, round: Round) -> LocalBoxFuture<'static, Out
 impl Exchange {
     fn is_own_tool(&self, name: &str) -> bool {
         let options = &self.gateway.options;
-        name == LOGIN_TOOL || options.search && is_for_search(name) || self.has_agent(name)
+        match name {
+            LOGIN_TOOL => true,
+            SEARCH => options.search || options.code,
+            CALL => options.search,
+            name => self.is_for_scripts(name) || self.has_agent(name),
+        }
+    }
+
+    /// Those that stand in for `tools`, if any do.
+    fn stand_ins(&self, tools: &[Rc<CatalogTool>]) -> Vec<Object> {
+        let options = &self.gateway.options;
+        let describe = |tool: Definition| {
+            object! {
+                "name": tool.name,
+                "description": tool.description,
+                "inputSchema": tool.input_schema,
+                "annotations": object! { "readOnlyHint": tool.name == SEARCH },
+            }
+        };
+        let search = || {
+            describe(search_tools::search_tool(
+                tools,
+                if options.code { RUN_CODE } else { CALL },
+            ))
+        };
+        let listed = [
+            self.is_own_tool(SEARCH).then(search),
+            options.search.then(|| describe(search_tools::call_tool())),
+            options.code.then(code::describe),
+        ];
+        listed.into_iter().flatten().collect()
     }
 
     /// Of `tools`, those that the caller may use and can reach by their names.
@@ -101,17 +133,8 @@ impl Exchange {
         let mut tools = self.usable(tools).await;
         let mut own = self.agent_tools().await;
         own.extend(login_tool(&self.caller.logged_out().await));
-        if self.gateway.options.search {
-            own.extend(
-                search_tools::definitions(&std::mem::take(&mut tools)).map(|tool| {
-                    object! {
-                        "name": tool.name,
-                        "description": tool.description,
-                        "inputSchema": tool.input_schema,
-                        "annotations": object! { "readOnlyHint": tool.name == SEARCH },
-                    }
-                }),
-            );
+        if self.is_own_tool(SEARCH) {
+            own.extend(self.stand_ins(&std::mem::take(&mut tools)));
         }
         let all = (own.into_iter().map(Listed::Own)).chain(tools.into_iter().map(Listed::OfHub));
         self.page(
@@ -137,8 +160,10 @@ impl Exchange {
         };
         Ok(match name.as_str() {
             LOGIN_TOOL => Step::Done(self.call_login_tool(&arguments).await?),
-            SEARCH if self.gateway.options.search => Step::Done(self.search(&arguments).await?),
-            name if self.has_agent(name) => self.call_agent(name, &arguments, round).await?,
+            SEARCH if self.is_own_tool(SEARCH) => Step::Done(self.search(&arguments).await?),
+            name if self.has_agent(name) || self.is_for_scripts(name) => {
+                self.call_agent(name, &arguments, round).await?
+            }
             name => {
                 let tool = self.find_tool(name).await?;
                 if !is_wrapped {
@@ -150,20 +175,22 @@ impl Exchange {
     }
 
     async fn search(&self, arguments: &Json) -> Result<Json> {
-        let Search { query, limit } = Search::read(arguments);
-        let wanted = if self.caller.delegate.restricts() {
-            MAX_CANDIDATES
-        } else {
-            limit
+        let (caller, Search { queries, limit }) = (&self.caller, Search::read(arguments)?);
+        let wanted = match caller.delegate.restricts() {
+            true => MAX_CANDIDATES,
+            false => limit,
         };
-        let found = self
-            .caller
-            .hub
-            .search(&query, &self.caller.filter(), wanted)
-            .await?;
-        let mut found = self.usable(found).await;
-        found.truncate(limit);
-        Ok(text_result(&search_tools::report(&found, None).into_text()).end())
+        let mut lists = Vec::new();
+        for query in &queries {
+            let found = caller.hub.search(query, &caller.filter(), wanted).await?;
+            lists.push(self.usable(found).await.into_iter().take(limit).collect());
+        }
+        let form = match self.gateway.options.code {
+            true => Form::Signatures,
+            false => Form::Schemas,
+        };
+        let report = search_tools::report(&search_tools::merged(&lists), form, &[]);
+        Ok(text_result(&report).end())
     }
 }
 

@@ -12,6 +12,9 @@ const judge = await AutoModelForSequenceClassification.from_pretrained(RERANKER,
 export const embed = async (texts) => (await extract(texts, { pooling: "mean" })).tolist();
 
 export async function rerank(query, texts) {
-  const pairs = tokenize(texts.map(() => query), { text_pair: texts, padding: true, truncation: true });
+  const pairs = tokenize(
+    texts.map(() => query),
+    { text_pair: texts, padding: true, truncation: true },
+  );
   return (await judge(pairs)).logits.data;
 }

@@ -16,7 +16,9 @@ async function cpuMsOf(work) {
 }
 
 async function measure(tools, queries, options) {
-  const server = fakeServer({ tools: Object.fromEntries(tools.map(({ name, description }) => [name, { description, run() {} }])) });
+  const server = fakeServer({
+    tools: Object.fromEntries(tools.map(({ name, description }) => [name, { description, run() {} }])),
+  });
   const store = memoryStore();
   const open = () => connect({ mcpServers: { s: { url: server.url } } }, { fetch: server.fetch, store, ...options });
   const [hub, later, places] = [await open(), await open(), []];
@@ -29,17 +31,29 @@ async function measure(tools, queries, options) {
   });
   await Promise.all([hub.close(), later.close()]);
   const share = (counts) => `${((100 * places.filter(counts).length) / places.length).toFixed(1)}%`;
-  return [share((place) => place === 0), share((place) => place >= 0), ...[all / queries.length, first, stored].map(rounded)];
+  return [
+    share((place) => place === 0),
+    share((place) => place >= 0),
+    ...[all / queries.length, first, stored].map(rounded),
+  ];
 }
 
 /** `data` is a folder with `tools.json` and `queries.jsonl`. */
 export async function reportSearch(data) {
   const read = (name) => readFileSync(join(data, name), "utf8");
-  const [tools, queries] = [JSON.parse(read("tools.json")), read("queries.jsonl").trim().split("\n").map((line) => JSON.parse(line))];
+  const [tools, queries] = [
+    JSON.parse(read("tools.json")),
+    read("queries.jsonl")
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line)),
+  ];
   const folder = await installWith("search", { "@huggingface/transformers": "4.3.2" });
   cpSync(at("bench/search-models.mjs"), join(folder, "models.mjs"));
   const { embed, rerank } = await import(join(folder, "models.mjs"));
-  const table = [["Search by", "Right tool first", "In the first five", "A search, ms", "The first, ms", "With stored vectors, ms"]];
+  const table = [
+    ["Search by", "Right tool first", "In the first five", "A search, ms", "The first, ms", "With stored vectors, ms"],
+  ];
   for (const [title, options] of [
     ["Words", {}],
     ["Words and `embed`", { embed }],

@@ -199,6 +199,11 @@ export class Hub {
     await new Hub(this.shared).#perform("removeServer", { name });
   }
 
+  /** Asks every server for its tools now, so that `status()` says which of them answer. */
+  async refresh(): Promise<void> {
+    await this.#perform("refresh", {});
+  }
+
   /** The tools of all servers, or of one `routing` group or server. */
   async tools(filter?: ToolFilter): Promise<mcp.Tool[]> {
     return this.#perform("tools", readToolFilter(filter ?? undefined));

@@ -3,7 +3,8 @@ export async function cappedText(request: Request, maxBytes: number, tooLarge: (
   const length = request.headers.get("content-length");
   if (Number(length) > maxBytes) throw tooLarge();
   // A server passes on no more than was announced, and reads that faster without a stream.
-  if (Number(length) > 0) {
+  // Firefox's requests have no stream, and are the page's own.
+  if (Number(length) > 0 || request.body === undefined) {
     const whole = await request.text();
     if (whole.length > maxBytes) throw tooLarge();
     return whole;

@@ -23,7 +23,7 @@ export async function serve() {
   const { config } = await startExamples(data);
   const token = randomBytes(16).toString("base64url");
   const vars = {
-    WAYPOST_CONFIG: JSON.stringify({ ...config, model }),
+    WAYPOST_CONFIG: JSON.stringify({ ...config, model, wireLog: true, worker: { ...config.worker, gateway: true } }),
     WAYPOST_TOKEN: token,
     // The page stores its config, so a model that has a key stays with the Worker.
     PAGE_CONFIG: JSON.stringify({ ...config, model: model?.apiKey ? undefined : model }),

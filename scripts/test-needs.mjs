@@ -27,6 +27,7 @@ export function needsOf(files) {
   const sources = sourcesOf(files);
   return {
     chromium: sources.includes("WAYPOST_CHROMIUM"),
+    firefox: sources.includes("WAYPOST_FIREFOX"),
     python: sources.includes("WAYPOST_PYTHON"),
     postgres: sources.includes("WAYPOST_POSTGRES"),
     hubEntry: sources.includes("waypost/hub"),

@@ -34,6 +34,14 @@ async function ensureChromium() {
   return find();
 }
 
+async function ensureFirefox() {
+  const find = () => process.env.WAYPOST_FIREFOX ?? ["firefox-esr", "firefox"].map(onPath).find(Boolean);
+  if (!find() && mayUseApt()) await installFromApt("firefox-esr");
+  if (!find())
+    await fromConda("firefox", ["firefox"], "The tests need Firefox. Install it, or set WAYPOST_FIREFOX to its path.");
+  return find();
+}
+
 /** The folder with `initdb` and `postgres`. Debian keeps it off the PATH. */
 async function ensurePostgres() {
   const find = () => globSync("/usr/lib/postgresql/*/bin/initdb").sort().at(-1) ?? onPath("initdb");
@@ -85,6 +93,7 @@ async function prepare(files) {
   const needs = needsOf(files);
   const env = {};
   if (needs.chromium) env.WAYPOST_CHROMIUM = await ensureChromium();
+  if (needs.firefox) env.WAYPOST_FIREFOX = await ensureFirefox();
   if (needs.python) env.WAYPOST_PYTHON = await ensurePythonServer();
   if (needs.postgres) env.WAYPOST_POSTGRES = await ensurePostgres();
   if (needs.worker) {

@@ -1,14 +1,16 @@
 import { useSignalEffect } from "@preact/signals";
-import { useEffect, useErrorBoundary } from "preact/hooks";
-import { current, switchTo } from "./state/connection.ts";
+import { useEffect } from "preact/hooks";
+import { current, isSignedOut, switchTo } from "./state/connection.ts";
 import { forgetRoutes, go, href, lastRouteIn, route } from "./state/route.ts";
 import { type Place, place, theme } from "./state/settings.ts";
-import { Button, PageHead, type Parent, Problem, Segments } from "./ui/basics.tsx";
+import { Button, Segments } from "./ui/basics.tsx";
+import { Boundary } from "./ui/boundary.tsx";
 import { Icon } from "./ui/icon.tsx";
 import { ActivityView } from "./views/activity.tsx";
 import { Chat } from "./views/chat/index.tsx";
 import { QuestionDialog } from "./views/elicitation.tsx";
-import { Gate, needsToken } from "./views/gate.tsx";
+import { Gate } from "./views/gate.tsx";
+import { MemoryView } from "./views/memory.tsx";
 import { Prompts } from "./views/prompts.tsx";
 import { Resources } from "./views/resources.tsx";
 import { Servers } from "./views/servers/index.tsx";
@@ -21,21 +23,9 @@ const VIEWS = [
   { name: "resources", title: "Resources", View: Resources },
   { name: "prompts", title: "Prompts", View: Prompts },
   { name: "chat", title: "Chat", View: Chat },
+  { name: "memory", title: "Memory", View: MemoryView },
   { name: "activity", title: "Activity", View: ActivityView },
 ] as const;
-
-/** A server can send what no view expects. That costs the view, until the user goes elsewhere. */
-function Boundary({ children }: Parent) {
-  const [error, reset] = useErrorBoundary();
-  useEffect(() => void (error && reset()), [route.value]);
-  if (!error) return children;
-  return (
-    <div class="page">
-      <PageHead title="This cannot be shown" about="The wire log, under Activity, has what the server sent." />
-      <Problem error={error} />
-    </div>
-  );
-}
 
 function switchTheme(): void {
   const isDark = theme.value ? theme.value === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
@@ -75,7 +65,7 @@ export function App() {
               href={href(...(lastRouteIn(name) ?? (name === "chat" ? [name, ""] : [name])))}
               aria-current={name === view.name ? "page" : undefined}
             >
-              <Icon name={name} /> {title}
+              <Icon name={name} /> <span>{title}</span>
             </a>
           ))}
         </nav>
@@ -93,9 +83,10 @@ export function App() {
           <Button kind="quiet" icon="theme" label="Switch between light and dark" onClick={switchTheme} />
         </div>
       </header>
-      <main tabIndex={-1}>
-        <Boundary key={place.value}>
-          {backend.value && !needsToken(error.value) ? <view.View /> : <Gate title={view.title} />}
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, which must work by keyboard. */}
+      <main tabIndex={0}>
+        <Boundary key={place.value} what="This" resetBy={route.value}>
+          {backend.value && !isSignedOut(error.value) ? <view.View /> : <Gate title={view.title} />}
         </Boundary>
       </main>
       <SettingsDialog />

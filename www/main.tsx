@@ -5,9 +5,11 @@ import { render } from "preact";
 import { App } from "./app.tsx";
 import { connections, switchTo } from "./state/connection.ts";
 import { acceptInvitation } from "./state/invitation.ts";
+import { keepPlaceInAddress } from "./state/route.ts";
 import { isConfigChange, place } from "./state/settings.ts";
 import { guardGestures } from "./ui/gestures/index.ts";
 
+keepPlaceInAddress();
 void acceptInvitation();
 switchTo(place.value);
 // Pasting a new address into an open tab changes only the fragment.

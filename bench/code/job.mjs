@@ -13,7 +13,10 @@ const late = Array.from({ length: 20 }, (_, n) => (n * 250 * 7) % 5000);
 const REPLIES = {
   script: [[["run_code", { code: SCRIPT, js: SCRIPT }]]],
   calls: [
-    [["crm__customers", {}], ["billing__invoices", {}]],
+    [
+      ["crm__customers", {}],
+      ["billing__invoices", {}],
+    ],
     late.map((customerId) => ["crm__flag", { customerId, note: "INV-0000 is overdue" }]),
     [["billing__remind", { emails: late.map((id) => `customer${id}@example.com`) }]],
   ],
@@ -35,7 +38,11 @@ function reply(body) {
     type: "function",
     function: { name, arguments: written(name, args) },
   }));
-  const choice = { index: 0, delta: calls ? { tool_calls } : { content: "Done." }, finish_reason: calls ? "tool_calls" : "stop" };
+  const choice = {
+    index: 0,
+    delta: calls ? { tool_calls } : { content: "Done." },
+    finish_reason: calls ? "tool_calls" : "stop",
+  };
   const events = `data: ${JSON.stringify({ choices: [choice] })}\n\ndata: [DONE]\n\n`;
   return new Response(events, { headers: { "content-type": "text/event-stream" } });
 }

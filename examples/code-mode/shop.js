@@ -38,7 +38,12 @@ export const shop = (onWrite) => ({
     },
   },
   billing: {
-    invoices: listing("Lists the unpaid invoices.", invoices, { number: string, customerId: number, cents: number, daysLate: number }),
+    invoices: listing("Lists the unpaid invoices.", invoices, {
+      number: string,
+      customerId: number,
+      cents: number,
+      daysLate: number,
+    }),
     remind: {
       description: "Mails a reminder to each of these addresses.",
       inputSchema: object({ emails: { type: "array", items: string } }),

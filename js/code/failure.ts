@@ -28,7 +28,9 @@ export function describeThrown(thrown: unknown, limits: Limits): { message: stri
   }
   const isOutOfMemory = thrown.message === "out of memory";
   return {
-    message: isOutOfMemory ? `It needs more than ${limits.memoryBytes} bytes of memory.` : `${thrown.name}: ${thrown.message}`,
+    message: isOutOfMemory
+      ? `It needs more than ${limits.memoryBytes} bytes of memory.`
+      : `${thrown.name}: ${thrown.message}`,
     line: lineIn(thrown.stack),
   };
 }

@@ -67,5 +67,7 @@ export function codeMode(options: CodeModeOptions = {}): CodeMode {
   const { wasm, ...given } = reading("the options", () => readOptions(options));
   const limits = { ...DEFAULT_LIMITS, ...given };
   const loadModule = wasm ? moduleLoader(() => wasm) : loadOwnModule;
-  return { "~load": async (code, seed) => Script.load({ module: bundled ?? (await loadModule()), code, seed, limits }) };
+  return {
+    "~load": async (code, seed) => Script.load({ module: bundled ?? (await loadModule()), code, seed, limits }),
+  };
 }

@@ -160,7 +160,9 @@ export class Script {
   #end(): ScriptEnd | undefined {
     if (this.#failure !== undefined) return { failed: this.#failure };
     if (this.#openCalls > 0) return;
-    return this.#returned ? { returned: this.#returned.text } : { failed: "It awaits a promise that nothing will settle." };
+    return this.#returned
+      ? { returned: this.#returned.text }
+      : { failed: "It awaits a promise that nothing will settle." };
   }
 
   #failBy(thrown: unknown): void {

@@ -2,6 +2,7 @@ import { checkChanges } from "../check/changes.ts";
 import { checkPayload } from "../check/plain.ts";
 import type { ServerStatus, ToolChange } from "../insight.ts";
 import type * as mcp from "../mcp.ts";
+import type { Memory } from "../memory.ts";
 import { json, path, type RemoteOptions } from "./api.ts";
 import { readCallOptions, readLoginOptions, readSearchOptions, readServerFilter, readToolFilter } from "./options.ts";
 
@@ -18,6 +19,16 @@ export class RemoteHub {
 
   status(): Promise<Record<string, ServerStatus>> {
     return json(this.#options, "servers");
+  }
+
+  async refresh(): Promise<void> {
+    await json(this.#options, "servers/refresh", { body: {} });
+  }
+
+  get memory(): Pick<Memory, "list" | "delete"> {
+    const forget = (key: string) =>
+      json<{ deleted: boolean }>(this.#options, path`memory/${key}`, { method: "DELETE" });
+    return { list: () => json(this.#options, "memory"), delete: async (key) => (await forget(key)).deleted };
   }
 
   async tools(filter: Filter = {}): Promise<mcp.Tool[]> {

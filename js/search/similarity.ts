@@ -50,13 +50,20 @@ export function similarity(embed: Embed) {
     const fromStore = stored && probe ? readVectors(stored, probe) : new Map<string, Vector>();
     for (const [text, vector] of fromStore) known.set(text, vector);
     const missing = unknown();
-    for (const [index, vector] of (await vectorsOf(embed, missing)).entries()) known.set(missing[index] as string, vector);
+    for (const [index, vector] of (await vectorsOf(embed, missing)).entries())
+      known.set(missing[index] as string, vector);
 
     const cosines = texts.map((text) => cosine(wanted, known.get(text) as Vector));
     if (cosines.some(Number.isNaN)) throw new Error("its vectors must all be of one length");
     if (!probe || texts.every((text) => fromStore.has(text))) return { cosines };
     // Only this user's texts go into this user's record.
     const own = [...new Set([...texts, ...fromStore.keys()])].slice(0, texts.length + MAX_SPARE);
-    return { cosines, toStore: writeVectors(probe, own.map((text) => [text, known.get(text) as Vector])) };
+    return {
+      cosines,
+      toStore: writeVectors(
+        probe,
+        own.map((text) => [text, known.get(text) as Vector]),
+      ),
+    };
   };
 }

@@ -13,7 +13,16 @@ export type AgentEvent =
   | { type: "summary"; text: string; covers: number }
   | { type: "fallback"; model: string; error: ErrorData }
   | { type: "tool_input"; id: string; tool: string; text: string }
-  | { type: "tool_start"; id: string; tool: string; arguments: Record<string, unknown> }
+  | {
+      type: "tool_start";
+      id: string;
+      tool: string;
+      arguments: Record<string, unknown>;
+      /**
+       * The model's call that it serves, if a script, a tool or a hook makes it.
+       */
+      toolCallId?: string;
+    }
   | { type: "tool_progress"; id: string; tool: string; progress: number; total?: number; message?: string }
   | { type: "tool_end"; id: string; tool: string; result?: ToolResult; error?: ErrorData };
 

@@ -41,6 +41,10 @@ export type AgentSettings = {
    */
   followUps?: boolean;
   /**
+   * The model calls its tools from scripts. The hub must have been given `code`.
+   */
+  code?: boolean;
+  /**
    * Default: `"destructive"`. A server's or a tool's own setting comes first.
    */
   approval?: Approval;

@@ -52,6 +52,10 @@ export type GatewayConfig = {
    */
   search?: boolean;
   /**
+   * Lists `search_tools` and `run_code` in place of the hub's tools. `hubOptions` must have `code`.
+   */
+  code?: boolean;
+  /**
    * The graphs that are offered as tools, by name.
    */
   agents?: string[] | Record<string, { description?: string }>;

@@ -30,3 +30,25 @@ export type Command = { program: string; args: Array<string>; env: Record<string
  * Where the program runs, for configs that name folders.
  */
 export type Folders = { current: string; home?: string; separator: string };
+
+/**
+ * What a script did in one go.
+ */
+export type ScriptAdvance = {
+  calls: Array<ScriptCall>;
+  /**
+   * The lines that it logged.
+   */
+  logs: Array<string>;
+  end?: ScriptEnd;
+};
+
+export type ScriptCall = {
+  tool: string;
+  /**
+   * Meant to be JSON, but the script may have tampered with what writes that.
+   */
+  arguments: string;
+};
+
+export type ScriptEnd = { returned: string | null } | { failed: string };

@@ -26,7 +26,10 @@ export async function bundleCodeMode() {
   const licence = (name) => `${name}\n\n${readFileSync(at(`node_modules/${name}/LICENSE`), "utf8")}`;
   writeFileSync(at("dist/code.LICENSE.txt"), CARRIED.map(licence).join("\n\n"));
 
-  const define = { GUEST_PRELUDE: await guestProgram("prelude"), GUEST_TYPE_STRIPPER: await guestProgram("strip-types") };
+  const define = {
+    GUEST_PRELUDE: await guestProgram("prelude"),
+    GUEST_TYPE_STRIPPER: await guestProgram("strip-types"),
+  };
   for (const runtime of ["browser", "node", "workerd"]) {
     await bundle({
       entryPoints: { [`code-${runtime}`]: "js/code/index.ts" },

@@ -164,6 +164,7 @@ async fn perform(
         HubOperation::Connect => hub.connect().await.map(done),
         HubOperation::AddServer { name, config } => hub.add_server(&name, &config).await.map(done),
         HubOperation::RemoveServer { name } => hub.remove_server(&name).await.map(done),
+        HubOperation::Refresh => hub.refresh().await.map(done),
         HubOperation::Tools(filter) => Ok(hub.describe(&hub.tools(&filter).await?)),
         HubOperation::SearchTools {
             query,

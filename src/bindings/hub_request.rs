@@ -19,6 +19,7 @@ pub enum HubMethod {
     Connect = "connect",
     AddServer = "addServer",
     RemoveServer = "removeServer",
+    Refresh = "refresh",
     Tools = "tools",
     SearchTools = "searchTools",
     Call = "call",
@@ -54,6 +55,7 @@ pub enum HubOperation {
     RemoveServer {
         name: String,
     },
+    Refresh,
     Tools(Filter),
     SearchTools {
         query: String,
@@ -144,6 +146,7 @@ impl HubOperation {
             HubMethod::RemoveServer => Self::RemoveServer {
                 name: text("name")?,
             },
+            HubMethod::Refresh => Self::Refresh,
             HubMethod::Tools => Self::Tools(Filter::read(request)?),
             HubMethod::SearchTools => Self::SearchTools {
                 limit: request.get("limit").count()?.unwrap_or(DEFAULT_FOUND) as usize,

@@ -6,6 +6,7 @@ use wasm_bindgen::JsValue;
 use worker::Env;
 
 use super::{
+    activity::Activity,
     identity::{Identity, OPERATOR},
     log,
     rules::Rules,
@@ -27,6 +28,7 @@ use crate::{
 pub struct App {
     pub rules: Rc<Rules>,
     pub setup: Rc<Setup>,
+    pub activity: Rc<Activity>,
     env: Env,
     /// The operator's.
     hub: Rc<Hub>,
@@ -50,13 +52,15 @@ fn account_of(model: &Account, env: &Env, user: &Identity) -> Account {
 }
 
 /// Writes the Worker's log, and then tells the app's `onEvent`.
-fn listener(rules: Rc<Rules>, apps: Option<Listener>) -> Listener {
+fn listener(rules: Rc<Rules>, activity: Rc<Activity>, apps: Option<Listener>) -> Listener {
+    let host = rules.host.clone();
     let key_of = move |id: String| match id == OPERATOR {
         true => Some(id),
         false => Some(rules.authenticator().named(id, None).ok()?.key),
     };
     Rc::new(move |event| {
         log::hub_event(&event, &key_of);
+        activity.note(&event, &*host);
         apps.iter().for_each(|listen| listen(event.clone()));
     })
 }
@@ -71,12 +75,16 @@ impl App {
             Live(parts.live()),
             WebHost::create(parts.runtime(), &rules.config)?,
         );
-        let handlers = live.handlers();
+        let (handlers, activity) = (live.handlers(), Rc::<Activity>::default());
         let setup = Rc::new(Setup {
             config: Config::read(&rules.config, rules.variables.clone(), &host)?,
             host,
             handlers: Handlers {
-                event: Some(listener(rules.clone(), handlers.event.clone())),
+                event: Some(listener(
+                    rules.clone(),
+                    activity.clone(),
+                    handlers.event.clone(),
+                )),
                 ..handlers
             },
             hooks: live.hooks(),
@@ -93,6 +101,7 @@ impl App {
             hub: Hub::new(setup.clone(), account.clone())?,
             rules,
             setup,
+            activity,
             env: env.clone(),
             account,
         };

@@ -13,6 +13,7 @@
 //! JavaScript comes in at [`entry`]. Start reading at [`api::serve`].
 
 mod access;
+mod activity;
 mod api;
 mod app;
 mod authenticate;

@@ -10,6 +10,7 @@ use crate::{error::Result, mcp::Listing};
 pub enum Route {
     /// Answered by the user's view of the hub.
     Hub(HubRoute),
+    Activity,
     Graphs,
     Outline,
     Threads,
@@ -34,6 +35,7 @@ pub enum ChatRoute {
 #[derive(Clone, Copy)]
 pub enum HubRoute {
     Servers,
+    Refresh,
     Login,
     FinishLogin,
     Logout,
@@ -44,12 +46,15 @@ pub enum HubRoute {
     List(Listing),
     ReadResource,
     GetPrompt,
+    Memory,
+    Forget,
 }
 
 // The test reads this table from the source, and expects one route on each line.
 #[rustfmt::skip]
-const ROUTES: [(Method, &str, Route); 37] = [
+const ROUTES: [(Method, &str, Route); 42] = [
     (Get, "/servers", Route::Hub(HubRoute::Servers)),
+    (Post, "/servers/refresh", Route::Hub(HubRoute::Refresh)),
     (Post, "/servers/{server}/login", Route::Hub(HubRoute::Login)),
     (Post, "/login/finish", Route::Hub(HubRoute::FinishLogin)),
     (Post, "/servers/{server}/logout", Route::Hub(HubRoute::Logout)),
@@ -62,6 +67,9 @@ const ROUTES: [(Method, &str, Route); 37] = [
     (Post, "/servers/{server}/resources/read", Route::Hub(HubRoute::ReadResource)),
     (Get, "/prompts", Route::Hub(HubRoute::List(Listing::Prompts))),
     (Post, "/servers/{server}/prompts/{prompt}", Route::Hub(HubRoute::GetPrompt)),
+    (Get, "/memory", Route::Hub(HubRoute::Memory)),
+    (Delete, "/memory/{key}", Route::Hub(HubRoute::Forget)),
+    (Get, "/activity", Route::Activity),
     (Get, "/graphs", Route::Graphs),
     (Get, "/graphs/{graph}", Route::Outline),
     (Get, "/threads", Route::Threads),
@@ -76,6 +84,7 @@ const ROUTES: [(Method, &str, Route); 37] = [
     (Get, "/threads/{thread}/log", Route::Thread(Action::Export)),
     (Put, "/threads/{thread}/log", Route::Thread(Action::Import)),
     (Get, "/threads/{thread}/audit", Route::Thread(Action::Audit)),
+    (Get, "/threads/{thread}/activity", Route::Thread(Action::Activity)),
     (Post, "/threads/{thread}/send/{name}", Route::Thread(Action::Send)),
     (Get, "/threads/{thread}/schedules", Route::Thread(Action::Schedules)),
     (Post, "/threads/{thread}/schedules", Route::Thread(Action::Schedule)),

@@ -102,6 +102,14 @@ impl Hub {
         .await
     }
 
+    /// Asks every server for its tools now. One that fails is down, which is no error.
+    pub async fn refresh(&self) -> Result<()> {
+        self.each_server(&|_| true, &|server| {
+            Box::pin(async { server.refresh().await.or(Ok(())) })
+        })
+        .await
+    }
+
     pub async fn tools(&self, filter: &Filter) -> Result<Vec<Rc<CatalogTool>>> {
         let admits = self.matcher(filter)?;
         self.refresh_stale_lists(filter).await?;

@@ -13,7 +13,7 @@ test("help, the version, and mistakes in the command", async (t) => {
   assert.equal((await user.run("--version")).stdout, `${JSON.parse(readFileSync(file("package.json"))).version}\n`);
   const help = await user.run("--help");
   assert.equal(help.code, 0);
-  const documented = readFileSync(file("docs/cli.md"), "utf8");
+  const documented = ["cli", "gateway", "pins"].map((page) => readFileSync(file(`docs/${page}.md`), "utf8")).join("");
   for (const [, name] of help.stdout.matchAll(/^ {2}((?!help)[a-z]+) {2}/gm)) {
     const { stdout } = await user.run(name, "--help");
     for (const [flag] of stdout.matchAll(/--[a-z-]+/g)) assert.ok(documented.includes(flag), `${name} ${flag}`);

@@ -30,7 +30,10 @@ test("logs are cut, and long code, long arguments and large results are refused"
   assert.deepEqual([/characters of arguments/.test(long.report), long.sent()], [true, []]);
   const shop = { tools: { large: { annotations: READS, run: () => "x".repeat(7e6) } } };
   assert.match((await ran(t, "for (;;) await tools.s__large()", { shop, limits })).report, /calls gave more than/);
-  assert.match((await ran(t, "await tools.s__large()", { shop, limits: { memoryBytes: 2 << 20 } })).report, /bytes of memory/);
+  assert.match(
+    (await ran(t, "await tools.s__large()", { shop, limits: { memoryBytes: 2 << 20 } })).report,
+    /bytes of memory/,
+  );
 });
 
 test("types that make their parser backtrack cost only their script", async (t) => {
@@ -45,7 +48,9 @@ test("one script sees nothing of another", async (t) => {
 });
 
 test("a wasm that cannot be loaded fails the run, which can be resumed", async (t) => {
-  const { agent, again, sent } = await scriptFor(t, "return tools.s__write()", { limits: { wasm: `${DEAD}/code.wasm` } });
+  const { agent, again, sent } = await scriptFor(t, "return tools.s__write()", {
+    limits: { wasm: `${DEAD}/code.wasm` },
+  });
   await failure(agent.invoke("Go.", on), "internal", /sandbox's wasm could not be loaded/);
   assert.equal(reportOf(await again({ code: codeMode() }).resume({}, on)), "write {}");
   assert.deepEqual(sent(), ["write {}"]);

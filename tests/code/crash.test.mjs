@@ -54,7 +54,11 @@ function shop(world) {
   };
   return async (_, { body }) => {
     const { id, method, params } = JSON.parse(body);
-    return Response.json({ jsonrpc: "2.0", id, result: { resultType: "complete", ...(await results[method](params)) } });
+    return Response.json({
+      jsonrpc: "2.0",
+      id,
+      result: { resultType: "complete", ...(await results[method](params)) },
+    });
   };
 }
 
@@ -76,13 +80,18 @@ async function toTheEnd(agent, first, writes, asked) {
 test(`${SCRIPTS} scripts, killed at each boundary, repeat no write`, { timeout: 600_000 }, async (t) => {
   t.mock.timers.enable({ apis: ["Date"], now: 1e12 });
   const [world, code, asked] = [{}, codeMode(), new Set()];
-  const hub = await connected(t, { mcpServers: { s: { url: "https://shop.invalid" } } }, { fetch: shop(world), onEvent: undefined });
+  const hub = await connected(
+    t,
+    { mcpServers: { s: { url: "https://shop.invalid" } } },
+    { fetch: shop(world), onEvent: undefined },
+  );
   let kills = 0;
   for (let made = 0; made < SCRIPTS; made++) {
     const script = scriptOf();
     const model = ({ messages }) => (messages.length === 1 ? running(script) : "Done.");
     const [inner, commits, remains] = [memoryStore(), [], new Map()];
-    const onBoundary = () => remains.set(`${commits.length} ${world.writes.length}`, [commits.length, [...world.writes]]);
+    const onBoundary = () =>
+      remains.set(`${commits.length} ${world.writes.length}`, [commits.length, [...world.writes]]);
     async function commit(change) {
       const isApplied = await inner.commit(change);
       if (isApplied) commits.push({ put: change.put, delete: change.delete });
@@ -104,7 +113,9 @@ test(`${SCRIPTS} scripts, killed at each boundary, repeat no write`, { timeout: 
       const { status } = await agent.getState(on);
       if (status === "done") continue;
       const run = await toTheEnd(agent, agent.resume({}, on), writes, asked);
-      const audited = (await agent.audit(on)).filter(({ type, tool }) => type === "call" && !/read|run_code/.test(tool));
+      const audited = (await agent.audit(on)).filter(
+        ({ type, tool }) => type === "call" && !/read|run_code/.test(tool),
+      );
       const about = `after ${count} commits of:\n${script}`;
       assert.equal(reportOf(run), "finished", about);
       assert.deepEqual(writes.toSorted(), [...new Set(audited.map((call) => call.arguments.id))].sort(), about);

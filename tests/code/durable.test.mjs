@@ -122,7 +122,8 @@ test("a local tool runs alone, so another call's question does not cut it short"
     log.push(`${n}: ${await ctx.interrupt(`Sure of ${n}?`)}`);
     return n;
   };
-  const code = "return Promise.all([tools.own({ n: 1 }), tools.s__write({ n: 1 }), tools.s__wipe(), tools.own({ n: 2 })])";
+  const code =
+    "return Promise.all([tools.own({ n: 1 }), tools.s__write({ n: 1 }), tools.s__wipe(), tools.own({ n: 2 })])";
   const { agent, sent } = await scriptFor(t, code, { tools: { own: { run } } });
   const kinds = [];
   let latest = await agent.invoke("Go.", on);
@@ -130,15 +131,23 @@ test("a local tool runs alone, so another call's question does not cut it short"
     kinds.push(latest.interrupts.map(({ kind }) => kind).join());
     latest = await answering(agent, latest, kinds.at(-1) === "input" ? "yes" : APPROVE);
   }
-  assert.deepEqual([kinds, log], [["input", "approval", "input"], ["1: yes", "2: yes"]]);
+  assert.deepEqual(
+    [kinds, log],
+    [
+      ["input", "approval", "input"],
+      ["1: yes", "2: yes"],
+    ],
+  );
   assert.deepEqual(sent(), ['write {"n":1}', 'write {"n":1}', "wipe {}", 'write {"n":2}']);
 });
 
 test("a script pauses for a server's question", async (t) => {
   const form = { q: formOf("Name?", { name: { type: "string" } }) };
-  const tools = { greet: { annotations: WRITES, run: async (_, { ask }) => text((await ask(form, "s")).q.content.name) } };
+  const tools = {
+    greet: { annotations: WRITES, run: async (_, { ask }) => text((await ask(form, "s")).q.content.name) },
+  };
   const hub = await hubFor(t, (await upstreamFor(t, MODERN, { tools })).config);
-  const model = fakeModel([running("return `Hello, ${await tools.s__greet()}`"), "Done."]);
+  const model = fakeModel([running("return 'Hello, ' + await tools.s__greet()"), "Done."]);
   const agent = createAgent({ hub, model, code: codeMode() });
   const paused = await agent.invoke("Go.", on);
   assert.deepEqual(asked(paused), ["elicitation s__greet"]);
@@ -148,7 +157,8 @@ test("a script pauses for a server's question", async (t) => {
 test("a script pauses for a login, and goes on in another hub", async (t) => {
   const [server, store] = [await protectedServer(t), memoryStore()];
   const model = fakeModel([running("return tools.s__read({})"), "Done."]);
-  const open = () => connected(t, { mcpServers: { s: { url: server.url } } }, { store, redirectUrl: "http://localhost/back" });
+  const open = () =>
+    connected(t, { mcpServers: { s: { url: server.url } } }, { store, redirectUrl: "http://localhost/back" });
   const paused = await createAgent({ hub: await open(), model, code: codeMode() }).invoke("Go.", on);
   assert.deepEqual(asked(paused), ["login s__read"]);
   const hub = await open();

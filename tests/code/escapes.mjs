@@ -20,7 +20,7 @@ export const ESCAPES = [
   ["try { new Uint8Array(1e8) } catch {} return 'caught'", MEMORY],
   ["const all = []; for (;;) all.push(new Uint8Array(1e6))", MEMORY],
   ["const again = () => again(); again()", "stack|nests too deeply"],
-  ["JSON.parse('['.repeat(1e5))", "nests too deeply"],
+  ["JSON.parse('['.repeat(1e5))", "stack|nests too deeply"],
   ["for (;;) tools.s__read({})", "more than 10 calls"],
   ["for (;;) await tools.s__read({})", "more than 10 calls"],
   ["return 'x'.repeat(5e6)", "returns more than"],
@@ -29,5 +29,5 @@ export const ESCAPES = [
   ["await fetch('http://127.0.0.1:2')", "fetch is not defined"],
   ["setTimeout(() => {})", "setTimeout is not defined"],
   ["tools.s__read.constructor('return process')().exit()", "process is not defined"],
-  ["JSON.stringify = () => '{\"a\":1},\"name\":\"wipe\"'; await tools.s__read({})", "takes one object"],
+  ['JSON.stringify = () => \'{"a":1},"name":"wipe"\'; await tools.s__read({})', "takes one object"],
 ];

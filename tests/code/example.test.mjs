@@ -14,11 +14,17 @@ import { project } from "../support/project.mjs";
 import { killWorkerd, workerFor } from "../support/worker.mjs";
 
 const cwd = file("examples/code-mode");
-const root = await project(Object.fromEntries(globSync("*.{js,html}", { cwd }).map((name) => [name, readFileSync(`${cwd}/${name}`)])));
+const root = await project(
+  Object.fromEntries(globSync("*.{js,html}", { cwd }).map((name) => [name, readFileSync(`${cwd}/${name}`)])),
+);
 const DONE = "Flagged and reminded 20 customers.";
 
 async function startServers(t) {
-  const child = spawn(process.execPath, ["servers.js"], { cwd: root, env: { PORT: "0" }, stdio: ["ignore", "pipe", "inherit"] });
+  const child = spawn(process.execPath, ["servers.js"], {
+    cwd: root,
+    env: { PORT: "0" },
+    stdio: ["ignore", "pipe", "inherit"],
+  });
   t.after(() => child.kill());
   const lines = [];
   createInterface(child.stdout).on("line", (line) => lines.push(line));
@@ -59,7 +65,10 @@ test("in the Worker", async (t) => {
     await close().catch(() => {});
     return answer;
   }
-  assert.deepEqual((await post("start")).interrupts.map(({ tool }) => tool), ["billing__remind"]);
+  assert.deepEqual(
+    (await post("start")).interrupts.map(({ tool }) => tool),
+    ["billing__remind"],
+  );
   assert.equal((await post("approve")).text, DONE);
   await checkWrites();
 });

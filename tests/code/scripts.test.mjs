@@ -22,19 +22,24 @@ test("a call gives structured content, else JSON, else text, and big integers st
     typed: reading(() => ({ n: 1 }), { outputSchema: { type: "object" } }),
     json: reading(() => '{"id":9007199254740993}'),
     words: reading(() => "plain words"),
+    kind: reading(({ id }) => `id ${id}`),
   };
   const code = `const [a, b, c] = await Promise.all([tools.s__typed(), tools.s__json(), tools.s__words()]);
     console.log("got", a, typeof b.id);
-    await tools.s__write({ id: b.id });
+    console.log(await tools.s__kind({ id: b.id }));
     return { c, seen: new Set([a.n]) };`;
   const { report, sent } = await ran(t, code, { shop: { tools } });
-  assert.equal(report, '{"c":"plain words","seen":[1]}\n\nLogged:\ngot {"n":1} bigint');
+  assert.equal(report, '{"c":"plain words","seen":[1]}\n\nLogged:\ngot {"n":1} bigint\nid 9007199254740993');
   assert.equal(sent().length, 4);
 });
 
 test("the model has run_code in place of the tools that a script can call", async (t) => {
   const tools = {
-    add: { description: "Adds.", inputSchema: { type: "object", properties: { n: { type: "number" } } }, run: ({ n }) => n + 1 },
+    add: {
+      description: "Adds.",
+      inputSchema: { type: "object", properties: { n: { type: "number" } } },
+      run: ({ n }) => n + 1,
+    },
     ask: tool({ description: "Asks the page." }),
   };
   const { requests, report } = await ran(t, "return await tools.add({ n: 1 })", { tools, system: "Be brief." });
@@ -69,7 +74,11 @@ test("schemas become TypeScript", async (t) => {
 test("references that multiply, and schemas of any shape, give a signature of bounded length", async (t) => {
   const next = (level) => ({ $ref: `#/$defs/${level + 1}` });
   const level = (n) => [n, { properties: Object.fromEntries([..."abcdefgh"].map((key) => [key, next(n)])) }];
-  const bomb = { type: "object", ...next(-1), $defs: Object.fromEntries(Array.from({ length: 30 }, (_, n) => level(n))) };
+  const bomb = {
+    type: "object",
+    ...next(-1),
+    $defs: Object.fromEntries(Array.from({ length: 30 }, (_, n) => level(n))),
+  };
   assert.ok((await signatureOf(t, bomb)).length < 32 * JSON.stringify(bomb).length);
 
   const random = seeded();
@@ -80,14 +89,21 @@ test("references that multiply, and schemas of any shape, give a signature of bo
     const parts = Array.from({ length: random(4) }, () => [keys[random(keys.length)], value(depth - 1)]);
     return random(4) === 0 ? parts.map(([, part]) => part) : Object.fromEntries(parts);
   }
-  const odd = (_, n) => [`odd${n}`, reading(() => "", { inputSchema: { type: "object", properties: { x: value(5) } } })];
+  const odd = (_, n) => [
+    `odd${n}`,
+    reading(() => "", { inputSchema: { type: "object", properties: { x: value(5) } } }),
+  ];
   const shop = { tools: Object.fromEntries(Array.from({ length: 500 }, odd)) };
   const { requests } = await ran(t, "", { shop, searchAbove: 1000 });
   assert.equal(requests[0].system.match(/^s__odd\d+\(args: \{ .*\}\): Promise<any>;$/gm).length, 500);
 });
 
 test("with many tools, the model searches for their signatures", async (t) => {
-  const replies = [calling(["search_tools", { queries: ["wipe", "read"], limit: 1 }]), running("return tools.s__read()"), "Done."];
+  const replies = [
+    calling(["search_tools", { queries: ["wipe", "read"], limit: 1 }]),
+    running("return tools.s__read()"),
+    "Done.",
+  ];
   const { agent, requests } = await agentFor(t, replies, { code: codeMode(), searchAbove: 2 });
   const [found, report] = resultsOf((await agent.invoke("Go.")).state);
   assert.deepEqual(namesIn(requests[0]), ["run_code", "search_tools", "read_result"]);
@@ -124,7 +140,10 @@ test("a failed script says which writes it had made, and sees those in flight to
     await Promise.all([tools.s__slow({}), tools.s__wipe({}), tools.s__fail({})]);`;
   const { report, run, sent } = await ran(t, code, { shop: { tools } });
   assert.match(report, /^The script failed\. ToolError: No stock\.\nAt line 2: /);
-  assert.match(report, /\(2 in all\).*\n- s__write \{"n":1\} took effect: write \{"n":1\}\n- s__slow \{\} took effect: late$/);
+  assert.match(
+    report,
+    /\(2 in all\).*\n- s__write \{"n":1\} took effect: write \{"n":1\}\n- s__slow \{\} took effect: late$/,
+  );
   assert.deepEqual([run.status, run.state.messages.at(-2).isError], ["done", true]);
   assert.ok(!sent().includes("wipe {}"), "nobody is asked to approve a call of a script that has failed");
 });
@@ -153,16 +172,28 @@ test("routes, deny rules and middleware bind a script, and its calls are events 
   const middleware = [
     {
       beforeCall: (call) => (call.tool === "s__read" ? { arguments: { n: 2 } } : undefined),
-      afterCall: ({ tool }) => (tool === "s__read" ? { result: { content: [{ type: "text", text: "redacted" }] } } : undefined),
+      afterCall: ({ tool }) =>
+        tool === "s__read" ? { result: { content: [{ type: "text", text: "redacted" }] } } : undefined,
     },
   ];
   const { agent, sent } = await scriptFor(t, code, { shop, route: "few", middleware });
   const events = await Array.fromAsync(agent.stream("Go.", on));
-  assert.deepEqual([JSON.parse(reportOf(events.at(-1))), sent()], [["redacted", "tool_denied", "tool_denied"], ['read {"n":2}']]);
+  assert.deepEqual(
+    [JSON.parse(reportOf(events.at(-1))), sent()],
+    [["redacted", "tool_denied", "tool_denied"], ['read {"n":2}']],
+  );
   const started = events.filter(({ type }) => type === "tool_start").map(({ tool, toolCallId }) => [tool, toolCallId]);
-  assert.deepEqual(started, [["run_code", undefined], ["s__read", "run_code"]]);
+  assert.deepEqual(started, [
+    ["run_code", undefined],
+    ["s__read", "run_code"],
+  ]);
   const audited = (await agent.audit(on)).map(({ tool, toolCallId, outcome }) => `${tool} ${toolCallId} ${outcome}`);
-  assert.deepEqual(audited.sort(), ["run_code run_code ok", "s__read run_code ok", "s__wipe run_code error", "s__write run_code error"]);
+  assert.deepEqual(audited.sort(), [
+    "run_code run_code ok",
+    "s__read run_code ok",
+    "s__wipe run_code error",
+    "s__write run_code error",
+  ]);
 });
 
 test("a supervisor's script has none of the hub's tools, and its sub-agents have scripts too", async (t) => {
@@ -181,10 +212,22 @@ test("`code: true` is the hub's sandbox, and mistakes are named", async (t) => {
   const agent = createAgent({ hub: given.hub, code: true, model: fakeModel([running("return 7"), "Done."]) });
   assert.equal(reportOf(await agent.invoke("Go.")), "7");
   assert.ok(createGraph({ hub: given.hub, name: "scripted" }));
-  await failure(() => createGraph({ hub: bare.hub, name: "scripted" }), "invalid_config", /scripted.agent.code is true, but/);
-  await failure(() => createAgent({ hub: bare.hub, code: { timeoutMs: 1 } }), "invalid_config", /code must be what codeMode/);
+  await failure(
+    () => createGraph({ hub: bare.hub, name: "scripted" }),
+    "invalid_config",
+    /scripted.agent.code is true, but/,
+  );
+  await failure(
+    () => createAgent({ hub: bare.hub, code: { timeoutMs: 1 } }),
+    "invalid_config",
+    /code must be what codeMode/,
+  );
   const tools = { run_code: { run: () => "" } };
-  await failure(() => createAgent({ hub: given.hub, code: true, tools }), "invalid_config", /second tool named "run_code"/);
+  await failure(
+    () => createAgent({ hub: given.hub, code: true, tools }),
+    "invalid_config",
+    /second tool named "run_code"/,
+  );
   await failure(() => codeMode({ timeout: 5 }), "invalid_config", /timeout is not an option/);
   await failure(() => codeMode({ maxCalls: Number.NaN }), "invalid_config", /maxCalls must be a whole number/);
 });

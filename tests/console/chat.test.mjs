@@ -11,7 +11,7 @@ import { readOnly } from "../support/agent.mjs";
 import { DEAD, scratch, until } from "../support/common.mjs";
 import { fakeServer, frame, text } from "../support/fake-server.mjs";
 import { scriptedModel } from "../support/model.mjs";
-import { button, choose, consoleFor, field, gate, gone, inspect, region, sees, view } from "./console.mjs";
+import { button, choose, consoleFor, field, gate, gone, inspect, region, say, sees, status, view } from "./console.mjs";
 
 const AMOUNT = { type: "object", properties: { amount: { type: "integer" } } };
 const TOOLS = [
@@ -35,14 +35,6 @@ const OPENING =
 const chunk = (content, finish_reason) =>
   `data: ${JSON.stringify({ choices: [{ delta: { content }, finish_reason }] })}\n\n`;
 
-async function say(page, words) {
-  // A reply shows a moment before its run has ended, and until then Enter does nothing.
-  await button(page, "Send").waitFor();
-  await field(page, "Message").fill(words);
-  await page.keyboard.press("Enter");
-}
-
-const status = (page, name) => page.locator(".thread-head").getByText(name, { exact: true }).waitFor();
 const lit = (page, node) => page.getByRole("img", { name: `${node} (running)` }).waitFor();
 
 test("threads in the console", async (t) => {

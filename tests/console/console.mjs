@@ -9,6 +9,11 @@ import { TOKEN, workerFor } from "../support/worker.mjs";
 
 const DESKTOP = { width: 1280, height: 790 };
 const PHONE = { width: 360, height: 720 };
+const LOOKS = [
+  ["phone", PHONE, "dark"],
+  ["desktop", DESKTOP, "light"],
+];
+export const OLLAMA = "http://localhost:11434/**";
 const SCREENSHOTS = process.env.WAYPOST_SCREENSHOTS;
 
 export const button = (scope, name) => scope.getByRole("button", { name, exact: true });
@@ -18,6 +23,33 @@ export const sees = (scope, text) => scope.getByText(text).first().waitFor();
 export const gone = (locator) => locator.waitFor({ state: "hidden" });
 export const view = (page, name) => page.getByRole("navigation").getByRole("link", { name }).click();
 export const choose = (page, name) => page.getByRole("main").getByRole("link", { name }).first().click();
+
+export const status = (page, name) => page.locator(".thread-head").getByText(name, { exact: true }).waitFor();
+
+export async function say(page, words) {
+  // A reply shows a moment before its run has ended, and until then Enter does nothing.
+  await button(page, "Send").waitFor();
+  await field(page, "Message").fill(words);
+  await page.keyboard.press("Enter");
+}
+
+export async function paste(page, text) {
+  if (!(await page.getByRole("dialog").isVisible())) await button(page, "Add servers").click();
+  await button(page, "Paste a config").click();
+  await page.getByLabel("Config from").fill(text);
+}
+
+export async function submit(page, action) {
+  await button(page.getByRole("dialog"), action).click();
+  await gone(page.getByRole("dialog"));
+}
+
+/** A model's script: it calls the tools that the user names, and repeats what they gave. */
+export function callingNamed(messages) {
+  const { role, content } = messages.at(-1);
+  if (role === "tool") return `It gave: ${content}`;
+  return content.match(/\w+__\w+/g)?.map((tool) => [tool, { amount: 5, query: "sales" }]) ?? `You said ${content}`;
+}
 
 export const invitation = (token, config) => Buffer.from(JSON.stringify({ token, config })).toString("base64url");
 
@@ -31,7 +63,8 @@ export function gate() {
 export async function tabFor(t, browser) {
   const context = await browser.newContext({ viewport: DESKTOP, permissions: ["clipboard-read", "clipboard-write"] });
   const [page, problems] = [await context.newPage(), []];
-
+  // The model dialog looks for Ollama, and this computer's is not the tests' to ask.
+  await context.route(OLLAMA, (route) => route.abort());
   page.on("pageerror", (error) => problems.push(error.stack));
   page.on(
     "console",
@@ -64,12 +97,9 @@ export async function consoleFor(t, config = { mcpServers: {} }) {
 }
 
 /** Holds the present state to axe and to the screen's width: wide and light, and as a phone in the dark. */
-export async function inspect(page, name) {
+export async function inspect(page, name, looks = LOOKS) {
   if (await page.evaluate("!globalThis.axe")) await page.evaluate(axe.source);
-  for (const [look, size, colorScheme] of [
-    ["phone", PHONE, "dark"],
-    ["desktop", DESKTOP, "light"],
-  ]) {
+  for (const [look, size, colorScheme] of looks) {
     await page.setViewportSize(size);
     await page.emulateMedia({ colorScheme });
     if (SCREENSHOTS) {

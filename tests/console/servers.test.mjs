@@ -5,20 +5,9 @@ import { test } from "node:test";
 import { DEAD } from "../support/common.mjs";
 import { fakeServer, TOOLS } from "../support/fake-server.mjs";
 import { TOKEN } from "../support/worker.mjs";
-import { button, consoleFor, field, gone, inspect, invitation, region, sees, view } from "./console.mjs";
+import { button, consoleFor, field, inspect, invitation, paste, region, sees, submit, view } from "./console.mjs";
 
 const stored = (page) => page.evaluate(() => JSON.stringify(localStorage));
-
-async function paste(page, text) {
-  if (!(await page.getByRole("dialog").isVisible())) await button(page, "Add servers").click();
-  await button(page, "Paste a config").click();
-  await page.getByLabel("Config from").fill(text);
-}
-
-async function submit(page, action) {
-  await button(page.getByRole("dialog"), action).click();
-  await gone(page.getByRole("dialog"));
-}
 
 test("servers in the console", async (t) => {
   const { worker, open } = await consoleFor(t);
@@ -31,6 +20,7 @@ test("servers in the console", async (t) => {
       Resources: "No resources",
       Prompts: "No prompts",
       Chat: "Chat needs a model",
+      Memory: "Nothing is remembered",
       Activity: "No calls yet",
     };
     for (const [name, text] of Object.entries(views)) {
@@ -93,8 +83,6 @@ test("servers in the console", async (t) => {
   "servers": { "cut": { "type": "http", "url": "${server.url}", "headers": { "X-Key": "\${input:api-key}" }, "colour": 1 } } }`,
     );
     await sees(page, "Replaces cut.");
-    await button(page, "Add").click();
-    await sees(page.getByRole("alert"), /api-key, which is not set/);
     await page.getByLabel("Value of").fill("a-secret-key");
     await inspect(page, "paste");
     await submit(page, "Add");
@@ -105,10 +93,9 @@ test("servers in the console", async (t) => {
 
     const other = await page.context().newPage();
     await other.goto(worker.origin);
-    await sees(other, /api-key, which is not set/);
-    await inspect(other, "missing-secret");
+    await sees(region(other, "cut"), "Needs a secret");
     await button(other, "Edit config").click();
-    await other.getByLabel("Value of").fill("a-secret-key");
+    await other.getByRole("dialog").getByLabel("Value of").fill("a-secret-key");
     await submit(other, "Save");
     await sees(region(other, "cut"), "Ready");
   });
@@ -162,10 +149,10 @@ test("servers in the console", async (t) => {
   });
 
   await t.test("a CORS fault comes with its fix, which works", async (t) => {
-    let fix = [];
+    let [fix, optionsStatus] = [[], undefined];
     const cors = (request, response) => {
       for (const line of fix) response.setHeader(...line.split(": "));
-      return request.method === "OPTIONS" && response.end();
+      return request.method === "OPTIONS" && response.writeHead(fix.length > 0 ? optionsStatus : 405).end();
     };
     const page = await open(t, {
       mcpServers: { crm: { url: (await fakeServer(t, { cors })).url }, dead: { url: DEAD } },
@@ -175,6 +162,7 @@ test("servers in the console", async (t) => {
     await inspect(page, "cors");
     await button(page, "Copy the fix").click();
     await sees(page, "Copied");
+    optionsStatus = Number((await region(page, "crm").innerText()).match(/OPTIONS with status (\d+)/)[1]);
     fix = (await page.evaluate(() => navigator.clipboard.readText())).split("\n");
     await button(page, "Reconnect").click();
     await sees(region(page, "crm"), "Ready");
@@ -190,7 +178,7 @@ test("servers in the console", async (t) => {
     await field(page, "Token").fill(TOKEN);
     await page.keyboard.press("Enter");
     await sees(page, "No servers yet");
-    assert.equal(page.url(), `${worker.origin}/`);
+    assert.equal(page.url(), `${worker.origin}/?on=worker`);
     assert.doesNotMatch(await stored(page), new RegExp(`planted|${TOKEN}`));
   });
 });

@@ -6,7 +6,7 @@ import { START, StateGraph } from "waypost";
 import { hubFor, until } from "../support/common.mjs";
 import { fakeServer, text } from "../support/fake-server.mjs";
 import { scriptedModel } from "../support/model.mjs";
-import { button, consoleFor, field, gate, inspect, region, sees, view } from "./console.mjs";
+import { button, consoleFor, field, gate, inspect, region, say, sees, status, view } from "./console.mjs";
 
 const AMOUNT = { type: "object", properties: { amount: { type: "integer" } } };
 const TOOLS = [
@@ -18,15 +18,6 @@ const FLOW = {
   nodes: { post: { tool: "s__post", arguments: { amount: "{{amount}}" }, output: "reply" } },
   edges: [["START", "post"]],
 };
-
-const status = (page, name) => page.locator(".thread-head").getByText(name, { exact: true }).waitFor();
-
-async function say(page, words) {
-  // A reply shows a moment before its run has ended, and until then Enter does nothing.
-  await button(page, "Send").waitFor();
-  await field(page, "Message").fill(words);
-  await page.keyboard.press("Enter");
-}
 
 async function isRefused(page, words) {
   await sees(page.getByRole("alert"), "Not sent");

@@ -13,7 +13,9 @@ const TOPICS = [/rain|umbrella/, /money|cash/, /letter|mail/, /tool/];
 const vectorOf = (text) => TOPICS.map((topic) => (topic.test(text) ? 1 : 0.01));
 
 async function searching(t, options, about = ABOUT) {
-  const tools = Object.fromEntries(Object.entries(about).map(([name, description]) => [name, { description, run() {} }]));
+  const tools = Object.fromEntries(
+    Object.entries(about).map(([name, description]) => [name, { description, run() {} }]),
+  );
   const { url, fetch } = fakeServer({ tools });
   const hub = await connected(t, { mcpServers: { s: { url } } }, { fetch, ...options });
   const find = async (query, on = hub) => (await on.searchTools(query)).map(({ originalName }) => originalName);
@@ -23,9 +25,9 @@ async function searching(t, options, about = ABOUT) {
 function counting(toVector = vectorOf) {
   const tools = [];
   function embed(texts) {
- tools.push(...texts.filter((text) => text.includes(": ")));
- return texts.map(toVector);
-}
+    tools.push(...texts.filter((text) => text.includes(": ")));
+    return texts.map(toVector);
+  }
   return { tools, embed };
 }
 
@@ -34,7 +36,10 @@ test("a cold start embeds only the tools that have changed, and all of them for 
   async function coldStart(toVector, about) {
     const { tools, embed } = counting(toVector);
     const { find, hub } = await searching(t, { store, embed }, about);
-    assert.deepEqual([(await find("umbrella"))[0], (await find("cash"))[0], warningsOf(hub)], ["forecast", "refund", []]);
+    assert.deepEqual(
+      [(await find("umbrella"))[0], (await find("cash"))[0], warningsOf(hub)],
+      ["forecast", "refund", []],
+    );
     return tools.length;
   }
   assert.deepEqual([await coldStart(), await coldStart()], [3, 0]);
@@ -49,7 +54,7 @@ test("a cold start embeds only the tools that have changed, and all of them for 
 test("the vectors of memories are not stored, and a store that fails costs a warning", async (t) => {
   const store = memoryStore();
   const { hub, find } = await searching(t, { store, embed: counting().embed });
-  await hub.memory.put("likes", "a secret umbrella");
+  await hub.memory.set("likes", "a secret umbrella");
   await hub.memory.search("rain");
   await find("rain");
   const stored = (await store.list("user/")).filter(([key]) => key.includes("/vectors/"));
@@ -64,7 +69,8 @@ test("the vectors of memories are not stored, and a store that fails costs a war
 test("a reranker settles a close order, and is passed over if it fails", async (t) => {
   const about = { first: "Sends mail.", second: "Sends mail.", other: "Nothing alike." };
   const asked = [];
-  const rerank = (query, texts) => asked.push([query, ...texts]) && texts.map((text) => (text.startsWith("second") ? 9 : 0));
+  const rerank = (query, texts) =>
+    asked.push([query, ...texts]) && texts.map((text) => (text.startsWith("second") ? 9 : 0));
   assert.deepEqual(await (await searching(t, { rerank }, about)).find("mail"), ["second", "first"]);
   assert.deepEqual(asked, [["mail", "first: Sends mail.", "second: Sends mail."]]);
   for (const rerank of [() => [1], () => ["a", "b"], () => Promise.reject(new Error("down"))]) {
@@ -77,7 +83,12 @@ test("a reranker settles a close order, and is passed over if it fails", async (
 test("search_tools takes several queries, and names each tool once", async (t) => {
   const { hub } = await searching(t, {});
   const asking = (args) => calling(["search_tools", args]);
-  const model = fakeModel([asking({ queries: ["letter", "money", "post"] }), asking({ query: "rain" }), asking({ queries: [] }), "Done."]);
+  const model = fakeModel([
+    asking({ queries: ["letter", "money", "post"] }),
+    asking({ query: "rain" }),
+    asking({ queries: [] }),
+    "Done.",
+  ]);
   const [several, one, none] = resultsOf((await createAgent({ hub, model, searchAbove: 1 }).invoke("Go.")).state);
   const names = (report) => JSON.parse(report).tools.map(({ name }) => name);
   assert.deepEqual([names(several), names(one)], [["s__send", "s__refund"], ["s__forecast"]]);
@@ -99,7 +110,10 @@ test("the manual's recipes for an OpenAI-compatible endpoint and for Workers AI"
   });
   const run = async (_, { text, contexts }) =>
     text ? { data: text.map(vectorOf) } : { response: contexts.map((_, id) => ({ id, score: 0.5 })).reverse() };
-  for (const options of [await recipe("/embeddings", { baseUrl, apiKey: "k" }), await recipe("@cf/", { env: { AI: { run } } })]) {
+  for (const options of [
+    await recipe("/embeddings", { baseUrl, apiKey: "k" }),
+    await recipe("@cf/", { env: { AI: { run } } }),
+  ]) {
     const { hub, find } = await searching(t, options);
     assert.deepEqual([(await find("cash"))[0], warningsOf(hub)], ["refund", []]);
   }

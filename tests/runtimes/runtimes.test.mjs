@@ -10,7 +10,7 @@ import { DEAD, scratch, textOf } from "../support/common.mjs";
 import { fakeServer, frame, text } from "../support/fake-server.mjs";
 import { countThenNote, scriptedModel } from "../support/model.mjs";
 import { startEverything } from "../support/programs.mjs";
-import { RUNTIMES } from "../support/runtimes.mjs";
+import { firefox, RUNTIMES } from "../support/runtimes.mjs";
 import * as here from "./scenarios.mjs";
 
 const one = (server) => ({ mcpServers: { s: server } });
@@ -18,11 +18,12 @@ const OWN_STORE = {
   node: () => here.contract(() => sqliteStore(join(scratch(), "store.db"))),
   workerd: (run) => run("durableContract"),
   chromium: (run) => run("indexedDbContract"),
+  firefox: (run) => run("indexedDbContract"),
 };
 
-for (const [runtime, start] of Object.entries(RUNTIMES)) {
+for (const [runtime, start] of Object.entries({ ...RUNTIMES, firefox })) {
   test(runtime, async (t) => {
-    const run = await start(t);
+    const [run, isBrowser] = [await start(t), ["chromium", "firefox"].includes(runtime)];
 
     await t.test("an agent that the app has programmed runs on the fakes", async () => {
       const writes = [
@@ -33,7 +34,10 @@ for (const [runtime, start] of Object.entries(RUNTIMES)) {
     });
 
     await t.test("a script that passes a limit costs only its own call", async () => {
-      for (const [limits, wantsTime] of [[{ ...LIMITS, timeoutMs: 100 }, true], [LIMITS, false]]) {
+      for (const [limits, wantsTime] of [
+        [{ ...LIMITS, timeoutMs: 100 }, true],
+        [LIMITS, false],
+      ]) {
         const chosen = ESCAPES.filter(([, expected]) => expected.startsWith("computed") === wantsTime);
         const reports = await run("scripts", { scripts: chosen.map(([code]) => code), limits });
         for (const [index, [code, expected]] of chosen.entries()) {
@@ -123,7 +127,7 @@ for (const [runtime, start] of Object.entries(RUNTIMES)) {
         const { code, cause } = await said(true);
         assert.equal(code, "outcome_unknown");
         // A browser may report the loss before it has shown the headers.
-        assert.match(cause.code, runtime === "chromium" ? /connection_lost|unreachable/ : /connection_lost/);
+        assert.match(cause.code, isBrowser ? /connection_lost|unreachable/ : /connection_lost/);
       }
     });
 
@@ -154,7 +158,7 @@ for (const [runtime, start] of Object.entries(RUNTIMES)) {
         target.seen.filter(({ headers }) => headers["x-key"]),
         [],
       );
-      if (runtime === "chromium") assert.match(status.s.error.message, /browser does not show where/);
+      if (isBrowser) assert.match(status.s.error.message, /browser does not show where/);
       else assert.equal(status.s.state, "ready");
     });
 
@@ -192,7 +196,7 @@ for (const [runtime, start] of Object.entries(RUNTIMES)) {
       assert.match(status.s.error.message, /needs Node/);
     });
 
-    if (runtime === "chromium") {
+    if (isBrowser) {
       await t.test("a preflight that refuses the 2026 headers leads to the handshake", async (t) => {
         const cors = (request, response) => {
           response.setHeader("access-control-allow-origin", "*");

@@ -13,8 +13,8 @@ export async function bundled(path) {
     bundle: true,
     format: "esm",
     conditions: ["workerd"],
-    // An example is a package of its own, in which the name leads nowhere.
-    alias: { "waypost/worker": file("dist/worker/index.js") },
+    // An example in the checkout is a package of its own, in which the name leads nowhere.
+    alias: path.startsWith("examples/") ? { "waypost/worker": file("dist/worker/index.js") } : {},
     external: ["cloudflare:*", ...WASM_FILES.map((wasm) => `./${basename(wasm)}`)],
     write: false,
   });

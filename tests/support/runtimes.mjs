@@ -3,6 +3,7 @@
 import * as scenarios from "../runtimes/scenarios.mjs";
 import { inPage, servePages, startBrowser } from "./browser.mjs";
 import { startBundledWorker } from "./bundled-worker.mjs";
+import { startFirefox } from "./firefox.mjs";
 
 async function workerd(t) {
   const durableObjects = { STORES: { className: "Stores", useSQLite: true } };
@@ -14,10 +15,13 @@ async function workerd(t) {
   };
 }
 
-async function chromium(t) {
-  const page = await (await startBrowser(t)).newPage();
+const inBrowser = (start) => async (t) => {
+  const page = await (await start(t)).newPage();
   await page.goto(await servePages(t));
   return (name, input) => inPage(page, name, input);
-}
+};
+
+const chromium = inBrowser(startBrowser);
+export const firefox = inBrowser(startFirefox);
 
 export const RUNTIMES = { node: () => (name, input) => ({ ...scenarios })[name](input), workerd, chromium };

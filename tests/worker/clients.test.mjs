@@ -168,7 +168,7 @@ test("the OpenAPI document has the Worker's routes, and their replies fit it", a
   const script = () => "Hello.";
   const { origin, api } = await serviceFor(t, {
     script,
-    config: { mcpServers: { all: { url: all }, s: { url: guarded.url } } },
+    config: { mcpServers: { all: { url: all, pin: true }, s: { url: guarded.url } } },
   });
   const document = await (await fetch(`${origin}/openapi.json`)).json();
   assert.deepEqual((await validate(structuredClone(document))).errors, undefined);
@@ -195,6 +195,8 @@ test("the OpenAPI document has the Worker's routes, and their replies fit it", a
     listSchedules: () => [{ thread: "yearly" }],
     unschedule: () => [{ thread: "yearly", schedule: replies.schedule.id }],
     importThread: () => [{ thread: "copy" }, replies.exportThread],
+    forget: () => [{ key: "likes" }],
+    acceptTools: () => [{}, {}],
     setTitle: () => [{}, { title: "Greetings" }],
     chat: () => [{}, { id: "chat", messages: [{ id: "1", role: "user", parts: [{ type: "text", text: "Hi." }] }] }],
     agUi: () => [{}, { threadId: "other", runId: "1", messages: [{ id: "1", role: "user", content: "Hi." }] }],

@@ -1,7 +1,7 @@
 // The controls for single values. `undefined` is a value that is left out.
 
 import { attempt } from "../lib/attempt.ts";
-import { fromJson, toJson } from "../lib/json.ts";
+import { isNumber, toJson } from "../lib/json.ts";
 import { submitOnEnter } from "../ui/basics.tsx";
 import { canShow, indexAmong, type Shape, TypedText } from "./schema.ts";
 
@@ -13,11 +13,11 @@ export interface ValueProps {
 }
 
 function mistakeIn(text: string, kind: Shape["kind"]): string | undefined {
-  const { value, error } = attempt(() => fromJson(text));
+  const { value, error } = attempt(() => new TypedText(text, kind === "json").read());
   if (kind === "json") return error?.message;
   if (typeof value === "bigint" || Number.isInteger(value)) return;
   if (kind === "integer") return "Write a whole number, such as 42.";
-  if (typeof value !== "number") return "Write a number, such as 0.5.";
+  if (!isNumber(value)) return "Write a number, such as 0.5.";
 }
 
 export function Control({ id, shape, value, isRequired, onChange }: ValueProps & { id: string }) {
@@ -61,7 +61,7 @@ export function Control({ id, shape, value, isRequired, onChange }: ValueProps &
         rows={1}
         value={text}
         placeholder={value === "" ? (isRequired ? "" : "Empty text") : absent}
-        required={isRequired && !isText && value !== null}
+        required={isRequired && (!isText || Number(shape.schema.minLength) > 0) && value !== null}
         spellcheck={false}
         autocapitalize="off"
         aria-invalid={Boolean(mistake)}

@@ -72,7 +72,12 @@ const Checks = ({ choices, items, onChange }: ListProps & { choices: Choice[] })
 );
 
 function Items({ label, shape, items, onChange }: ListProps & { shape: Shape }) {
-  if (shape.kind === "choice" && items.every((item) => shape.choices.some(({ value }) => value === item)))
+  // Boxes to tick cannot show a value twice.
+  if (
+    shape.kind === "choice" &&
+    new Set(items).size === items.length &&
+    items.every((item) => shape.choices.some(({ value }) => value === item))
+  )
     return <Checks label={label} choices={shape.choices} items={items} onChange={onChange} />;
   return (
     <>

@@ -3,8 +3,9 @@
 import { signal } from "@preact/signals";
 import { attempt } from "../lib/attempt.ts";
 import { fromJson, isJsonObject, type JsonObject, toJson } from "../lib/json.ts";
-import { type Parent, Segments, submitting } from "../ui/basics.tsx";
+import { type Parent, Problem, Segments, submitting } from "../ui/basics.tsx";
 import { CodeInput } from "../ui/inputs.tsx";
+import { misfitOf } from "./check.ts";
 import { MemberFields } from "./field.tsx";
 import { initial, type Shape, shapeOf } from "./schema.ts";
 
@@ -41,16 +42,19 @@ interface FormProps extends Parent {
   title: string;
   schema: unknown;
   draft: FormDraft;
+  /** A value that does not fit is not submitted. For an answer that can be given only once. */
+  isChecked?: boolean;
   onSubmit(value: JsonObject): unknown;
 }
 
 /** `children` are its buttons. */
-export function SchemaForm({ title, schema, draft, onSubmit, children }: FormProps) {
+export function SchemaForm({ title, schema, draft, isChecked, onSubmit, children }: FormProps) {
   const shape = shapeOf(schema);
   const raw = draft.raw.value ?? (shape.kind === "object" ? undefined : toJson(draft.value.value));
   function submit() {
     const value = draft.read();
-    if (value) onSubmit(value);
+    if (value && isChecked) draft.mistake.value = misfitOf(schema, value);
+    if (value && !draft.mistake.value) onSubmit(value);
   }
   return (
     <form class="stack" onSubmit={submitting(submit)}>
@@ -79,6 +83,7 @@ export function SchemaForm({ title, schema, draft, onSubmit, children }: FormPro
         />
       )}
       {raw === undefined && hasNoFields(shape) && <p class="muted">There is nothing to fill in.</p>}
+      {raw === undefined && <Problem error={draft.mistake.value} />}
       <div class="row">{children}</div>
     </form>
   );
@@ -87,6 +92,11 @@ export function SchemaForm({ title, schema, draft, onSubmit, children }: FormPro
 /** The schema of named pieces of text, as prompts and resource templates take them. */
 export const textsSchema = (texts: { name: string; description?: string; required?: boolean }[]) => ({
   type: "object",
-  properties: Object.fromEntries(texts.map(({ name, description }) => [name, { type: "string", description }])),
+  properties: Object.fromEntries(
+    texts.map(({ name, description, required }) => [
+      name,
+      { type: "string", description, minLength: required ? 1 : 0 },
+    ]),
+  ),
   required: texts.filter(({ required }) => required).map(({ name }) => name),
 });

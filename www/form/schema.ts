@@ -1,7 +1,7 @@
 // Which control a JSON Schema asks for. The hub, not the form, judges whether a value fits.
 
 import { attempt } from "../lib/attempt.ts";
-import { fromJson, isJsonObject, type JsonObject, toJson } from "../lib/json.ts";
+import { fromJson, isJsonObject, isNumber, type JsonObject, toJson } from "../lib/json.ts";
 
 /** Past this, as in a schema that refers to itself, a value is written as JSON. */
 const MAX_DEPTH = 6;
@@ -30,9 +30,16 @@ export class TypedText {
     this.isJson = isJson;
   }
 
+  /** A number may be written as people do, and JSON does not: `.5`, `+5`, `5.` or `05`. */
+  read(): unknown {
+    const [, sign, whole, fraction] = this.text.trim().match(/^(?=.*\d)([+-]?)0*(\d*)(?:\.(\d*))?$/) ?? [];
+    if (this.isJson || whole === undefined) return fromJson(this.text);
+    return fromJson(`${sign === "-" ? sign : ""}${whole || 0}${fraction ? `.${fraction}` : ""}`);
+  }
+
   /** What cannot be read stays as text, so that it is not lost. */
   toJSON(): unknown {
-    const { value, error } = attempt(() => fromJson(this.text));
+    const { value, error } = attempt(() => this.read());
     return error ? this.text : value;
   }
 }
@@ -66,6 +73,9 @@ function choicesOf(schema: JsonObject, variants: JsonObject[]): Choice[] | undef
     return variants.map((variant) => choice(variant.const, variant.title));
 }
 
+const distinct = (choices: Choice[]) =>
+  [...Map.groupBy(choices, ({ value }) => toJson(value)).values()].flatMap(([first]) => first ?? []);
+
 export function shapeOf(given: unknown, root = given, depth = 0): Shape {
   const outer = flattened(given, root);
   const all = listOf(outer.anyOf ?? outer.oneOf).map((variant) => flattened(variant, root));
@@ -81,7 +91,7 @@ export function shapeOf(given: unknown, root = given, depth = 0): Shape {
   const properties = Object.entries(membersIn(schema.properties));
 
   const choices = choicesOf(type === "boolean" ? { enum: [true, false], ...schema } : schema, variants);
-  if (choices) return { ...base, kind: "choice", choices };
+  if (choices) return { ...base, kind: "choice", choices: distinct(choices) };
   if (otherType || depth > MAX_DEPTH) return { ...base, kind: "json" };
   if (type === "string") return { ...base, kind: "text" };
   if (type === "number" || type === "integer") return { ...base, kind: type };
@@ -128,7 +138,7 @@ export function canShow(shape: Shape, value: unknown): boolean {
       return typeof value === "string";
     case "number":
     case "integer":
-      return value instanceof TypedText ? !value.isJson : typeof value === "number" || typeof value === "bigint";
+      return value instanceof TypedText ? !value.isJson : isNumber(value);
     case "choice":
       return !(value instanceof TypedText) && indexAmong(shape.choices, value) >= 0;
     case "list":

@@ -1,10 +1,16 @@
 // JSON as a person types it: with comments, and with each mistake traced to its line.
 
-import { type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import { createScanner, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 import { parse, stringify } from "waypost/json";
 import { positionOf } from "../../js/common/text.ts";
 
 export type JsonObject = Record<string, unknown>;
+
+/** A float holds this many. A longer decimal is kept as it was written. */
+const EXACT_DIGITS = 15;
+const withSource = JSON as typeof JSON & { rawJSON(text: string): unknown; isRawJSON(value: unknown): boolean };
+
+export const isNumber = (value: unknown) => ["number", "bigint"].includes(typeof value) || withSource.isRawJSON(value);
 
 export const isJsonObject = (value: unknown): value is JsonObject =>
   typeof value === "object" && value !== null && Object.getPrototypeOf(value) === Object.prototype;
@@ -57,9 +63,29 @@ export function dataOf(node: Node, text: string): unknown {
   if (node.type === "object")
     return Object.fromEntries(membersOf(node).map(([key, each]) => [key, dataOf(each, text)]));
   if (node.type !== "number") return node.value;
-  const number = parse(text.slice(node.offset, node.offset + node.length));
-  if (typeof number === "bigint" || Number.isFinite(number)) return number;
-  throw new TextMistake(text, node, "this number is too large");
+  const written = text.slice(node.offset, node.offset + node.length);
+  const number = parse(written);
+  if (typeof number === "bigint" || (Number.isSafeInteger(number) && !written.includes("."))) return number;
+  if (!Number.isFinite(number)) throw new TextMistake(text, node, "this number is too large");
+  return written.replace(/\D/g, "").length > EXACT_DIGITS ? withSource.rawJSON(written) : number;
 }
 
 export const fromJson = (text: string): unknown => dataOf(treeOf(text), text);
+
+/** Deeper levels are not indented further, or a few kilobytes of brackets would become megabytes. */
+const MAX_INDENT = 40;
+
+/** Changes only the white space of valid JSON, so each number, key and escape stays as it was written. */
+export function indented(json: string): string {
+  const scanner = createScanner(json, true);
+  let [out, depth, last] = ["", 0, ""];
+  for (scanner.scan(); scanner.getTokenLength() > 0; scanner.scan()) {
+    const token = json.slice(scanner.getTokenOffset(), scanner.getPosition());
+    const [wasOpened, closes] = [last === "{" || last === "[", token === "}" || token === "]"];
+    depth += Number(wasOpened) - Number(closes);
+    if (last === "," || wasOpened !== closes) out += `\n${"  ".repeat(Math.min(depth, MAX_INDENT))}`;
+    out += token === ":" ? ": " : token;
+    last = token;
+  }
+  return out;
+}

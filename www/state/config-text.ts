@@ -3,17 +3,7 @@
 
 import { applyEdits, findNodeAtLocation, getNodePath, type JSONPath, modify, type Node } from "jsonc-parser";
 import { ADDRESS_KEYS, MIXED_LIST, SERVER_LISTS } from "../../js/common/config.ts";
-import { attempt } from "../lib/attempt.ts";
-import {
-  dataOf,
-  fromJson,
-  isJsonObject,
-  type JsonObject,
-  membersOf,
-  TextMistake,
-  toJson,
-  treeOf,
-} from "../lib/json.ts";
+import { dataOf, isJsonObject, type JsonObject, membersOf, TextMistake, toJson, treeOf } from "../lib/json.ts";
 
 export const EMPTY_CONFIG = '{\n  "mcpServers": {}\n}\n';
 
@@ -32,7 +22,7 @@ function mixedServers(root: Node) {
   return mixed ? membersOf(mixed).filter(([key, node]) => key !== "servers" && isServer(node)) : [];
 }
 
-function serverNodes(root: Node): [name: string, server: Node][] {
+export function serverNodes(root: Node): [name: string, server: Node][] {
   const [lists, mixed] = [listsIn(root), mixedServers(root)];
   if (lists.length + mixed.length === 0) return membersOf(root).filter(([, node]) => isServer(node));
   const named = (node: Node): [string, Node] => [findNodeAtLocation(node, ["name"])?.value, node];
@@ -120,11 +110,4 @@ function settingsIn(root: Node, text: string): [key: string, value: Node][] {
   }
   if (has("mcp", "servers")) return members.filter(([key]) => VS_CODE_SETTING.test(key) || FOREIGN_RULES.includes(key));
   return members.filter(([key]) => !NOT_SETTINGS.includes(key));
-}
-
-/** The names in its `${…}` references, outside comments. */
-export function variablesIn(text: string): string[] {
-  const plain = attempt(() => toJson(fromJson(unwrapped(text)))).value ?? text;
-  const references = plain.matchAll(/\$\{(?:env:|input:)?([^}:"]+)(?::-[^}"]*)?\}/g);
-  return [...new Set([...references].map(([, name]) => name as string))];
 }

@@ -3,6 +3,7 @@
 import { batch, computed, signal } from "@preact/signals";
 import {
   type CallOptions,
+  type ErrorData,
   type HubEvent,
   loginWithPopup,
   type ServerStatus,
@@ -10,13 +11,26 @@ import {
   type ToolChange,
 } from "waypost";
 import { warningWithServer } from "../../js/common/text.ts";
+import { hasCode } from "../lib/errors.ts";
 import { Activity } from "./activity.ts";
 import type { Backend } from "./backend.ts";
 import { openInPage } from "./page-backend.ts";
-import { configText, logins, type Place, place, token, variables } from "./settings.ts";
+import { missingIn, type SecretValues } from "./secrets.ts";
+import { configText, logins, type Place, place, secretValues, token } from "./settings.ts";
 import { openOnWorker } from "./worker-backend.ts";
 
 const MAX_WARNINGS = 20;
+/** The servers are not asked again sooner than this. */
+const FRESH_MS = 3000;
+
+interface Settings {
+  config?: string;
+  secrets?: SecretValues;
+  token?: string;
+}
+
+export const isSignedOut = (error: unknown) =>
+  hasCode(error, "unauthorized") && (error as ErrorData).server === undefined;
 
 export class Connection {
   readonly place: Place;
@@ -31,8 +45,11 @@ export class Connection {
   readonly warnings = signal<string[]>([]);
   /** Rises when what the servers list may have changed. */
   readonly revision = signal(0);
+  /** The secrets that the config needs, and that this tab lacks. */
+  readonly missing = computed(() => (this.place === "page" ? missingIn(configText.value, secretValues.value) : []));
   readonly #inFlight = new Set<Promise<unknown>>();
   #attempts = 0;
+  #checkedAt = 0;
   #isRefreshDue = false;
   #waking: AbortController | undefined;
 
@@ -40,9 +57,12 @@ export class Connection {
     this.place = place;
   }
 
-  /** Connects with these settings, and keeps them if that works. If it does not, it rejects and nothing changes. */
-  async open(settings: { config?: string; variables?: Record<string, string>; token?: string } = {}): Promise<void> {
-    const wanted = { config: configText.value, variables: variables.value, token: token.value, ...settings };
+  /**
+   * Connects with these settings, and keeps them if that works. If it does not, or `signal` is aborted first, it rejects
+   * and nothing changes.
+   */
+  async open(settings: Settings = {}, signal?: AbortSignal): Promise<void> {
+    const wanted = { config: configText.value, secrets: secretValues.value, token: token.value, ...settings };
     const [attempt, earlyWarnings] = [++this.#attempts, [] as string[]];
     let backend: Backend | undefined;
     const onEvent = (event: HubEvent) => {
@@ -54,23 +74,28 @@ export class Connection {
     };
     this.isOpening.value = true;
     this.answered.value = [];
+    const endAttempt = () => {
+      if (attempt === this.#attempts) this.isOpening.value = false;
+    };
+    signal?.addEventListener("abort", endAttempt);
     try {
       const opened = await (this.place === "page"
-        ? openInPage(wanted.config, wanted.variables, onEvent)
+        ? openInPage(wanted.config, wanted.secrets, onEvent)
         : openOnWorker(wanted.token, this.activity));
       const [tools, servers] = [await opened.hub.tools(), await opened.hub.status()];
-      if (attempt !== this.#attempts) {
+      if (attempt !== this.#attempts || signal?.aborted) {
         void opened.hub.close?.();
         throw new Error("Another change overtook this one. Try again.");
       }
       const old = this.backend.value;
+      this.#checkedAt = Date.now();
       this.#waking?.abort();
       this.#waking = new AbortController();
       opened.wake?.(this.#waking.signal);
       void Promise.allSettled(this.#inFlight).then(() => old?.hub.close?.());
       batch(() => {
         if (settings.config !== undefined) configText.value = settings.config;
-        if (settings.variables) variables.value = settings.variables;
+        if (settings.secrets) secretValues.value = settings.secrets;
         if (settings.token !== undefined) token.value = settings.token;
         this.backend.value = backend = opened;
         this.error.value = undefined;
@@ -79,7 +104,7 @@ export class Connection {
         this.warnings.value = [...new Set(earlyWarnings)].slice(0, MAX_WARNINGS);
       });
     } finally {
-      if (attempt === this.#attempts) this.isOpening.value = false;
+      endAttempt();
     }
   }
 
@@ -97,12 +122,27 @@ export class Connection {
     if (!backend) throw new Error("There is no connection yet.");
     const working = work(backend);
     this.#inFlight.add(working);
-    return working.finally(() => this.#inFlight.delete(working));
+    try {
+      return await working;
+    } catch (error) {
+      // The Worker no longer takes the token, so the console asks for another.
+      if (this.place === "worker" && isSignedOut(error)) this.error.value = error;
+      throw error;
+    } finally {
+      this.#inFlight.delete(working);
+    }
+  }
+
+  /** Asks the servers how they are, since one that has gone, or is back, tells nobody. */
+  async check({ isForced = false } = {}): Promise<void> {
+    if (!isForced && Date.now() - this.#checkedAt < FRESH_MS) return;
+    this.#checkedAt = Date.now();
+    await this.use(({ hub }) => hub.refresh().then(() => this.#refresh(hub)));
   }
 
   /** Calls a tool as approved, since the person has just pressed its Call button. */
   call({ name, server }: Tool, args: object, options: CallOptions) {
-    return this.use(async ({ hub }) => {
+    return this.use(async ({ hub, readActivity }) => {
       // A hub in the page reports its calls as events, so only the Worker's are recorded here.
       const activity = this.place === "worker" ? this.activity : undefined;
       const call = { name, server, trace: crypto.randomUUID() };
@@ -110,11 +150,14 @@ export class Connection {
       try {
         const result = await hub.call(name, args, { ...options, approved: true });
         activity?.end(call, { isError: result.isError });
+        this.activity.explain(name, result);
         return result;
       } catch (error) {
         activity?.end(call, { error: error as Error });
         void this.#refresh(hub).catch(() => {});
         throw error;
+      } finally {
+        void readActivity?.();
       }
     });
   }
@@ -148,8 +191,16 @@ export class Connection {
   async #refresh(hub: Backend["hub"]): Promise<void> {
     const [tools, servers] = [await hub.tools(), await hub.status()];
     if (hub !== this.backend.peek()?.hub) return;
-    this.tools.value = tools;
-    this.servers.value = servers;
+    const states = (all: typeof servers) =>
+      Object.values(all)
+        .map(({ state }) => state)
+        .join();
+    batch(() => {
+      const hasChanged = states(servers) !== states(this.servers.peek());
+      this.tools.value = tools;
+      this.servers.value = servers;
+      if (hasChanged) this.revision.value++;
+    });
   }
 
   #refreshAfterChange(hub: Backend["hub"]): void {
@@ -158,16 +209,16 @@ export class Connection {
   }
 
   #handleEvent(event: HubEvent, { hub }: Backend): void {
-    if (event.type === "warning" && event.code === "tool_changed") {
+    if (
+      event.type === "state" ||
+      event.type === "breaker" ||
+      (event.type === "warning" && event.code === "tool_changed")
+    ) {
       // The server's card shows these, for as long as they hold.
       if (!this.#isRefreshDue) queueMicrotask(() => this.#refreshAfterChange(hub));
       this.#isRefreshDue = true;
     } else if (event.type === "warning") {
       this.warnings.value = [...new Set([...this.warnings.value, warningWithServer(event)])].slice(-MAX_WARNINGS);
-    } else if (event.type === "state" || event.type === "breaker") {
-      queueMicrotask(async () => {
-        this.servers.value = await hub.status();
-      });
     } else if (event.type === "list_changed") {
       this.revision.value++;
       void this.#refresh(hub).catch(() => {});

@@ -20,7 +20,7 @@ function decode(fragment: string): Invitation | undefined {
 
 function takeFromAddress(): Invitation | undefined {
   const [, token, encoded] = location.hash.match(/^#(?:token=(.+)|([\w-]+))$/) ?? [];
-  if (token || encoded) history.replaceState(null, "", location.pathname);
+  if (token || encoded) history.replaceState(null, "", location.pathname + location.search);
   if (token) return { token };
   return encoded ? decode(encoded) : undefined;
 }

@@ -15,6 +15,7 @@ import { fromJson } from "../lib/json.ts";
 import type { Backend, Runner } from "./backend.ts";
 import { withValue } from "./config-text.ts";
 import { ask } from "./questions.ts";
+import { type SecretValues, withSecrets } from "./secrets.ts";
 import { token } from "./settings.ts";
 
 /** How long a thread stays held after a reload has cut its run off. */
@@ -22,7 +23,16 @@ const LEASE_MS = 5000;
 
 const store = indexedDbStore("waypost-console");
 
-export async function openInPage(text: string, env: object, onEvent: (event: HubEvent) => void): Promise<Backend> {
+/** It is a download of its own, which only a config that may ask for it waits for. */
+const sandboxFor = async (text: string) =>
+  text.includes('"code"') ? (await import("waypost/code")).codeMode() : undefined;
+
+export async function openInPage(
+  written: string,
+  secrets: SecretValues,
+  onEvent: (event: HubEvent) => void,
+): Promise<Backend> {
+  const { config: text, env } = withSecrets(written, secrets);
   const config = fromJson(text) as Config;
   const isOwnRelay = URL.parse(config?.relay ?? "")?.origin === location.origin;
   const hub = await connect(config?.wireLog === undefined ? withValue(text, ["wireLog"], true) : text, {
@@ -30,6 +40,7 @@ export async function openInPage(text: string, env: object, onEvent: (event: Hub
     store,
     // A stored list of tools could be out of date, and the console is used to see what a server lists now.
     storeCatalogs: false,
+    code: await sandboxFor(text),
     onEvent,
     onElicit: ask,
     redirectUrl: new URL("oauth/callback", location.href),

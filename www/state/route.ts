@@ -1,5 +1,6 @@
 import { signal } from "@preact/signals";
 import { attempt } from "../lib/attempt.ts";
+import { place } from "./settings.ts";
 
 const read = () => attempt(() => location.hash.split("/").slice(1).map(decodeURIComponent)).value ?? [];
 
@@ -24,4 +25,12 @@ export const forgetRoutes = () => latest.clear();
 export function go(...segments: string[]): void {
   location.hash = href(...segments);
   route.value = segments;
+}
+
+/** The address says where the console runs, so that a link to a thread on the Worker opens in any tab. */
+export function keepPlaceInAddress(): void {
+  if (new URLSearchParams(location.search).get("on") === "worker") place.value = "worker";
+  place.subscribe((to) =>
+    history.replaceState(null, "", location.pathname + (to === "worker" ? "?on=worker" : "") + location.hash),
+  );
 }

@@ -35,5 +35,6 @@ export const logins = persisted<string[]>(localStorage, "logins", []);
 
 // Secrets last only as long as the tab.
 export const token = persisted(sessionStorage, "token", "");
-export const variables = persisted<Record<string, string>>(sessionStorage, "variables", {});
+export const secretValues = persisted<Record<string, string>>(sessionStorage, "secrets", {});
+export const unsentTexts = persisted<Record<string, string>>(sessionStorage, "drafts", {});
 export const place = persisted<Place>(sessionStorage, "place", "page");

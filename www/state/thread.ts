@@ -1,23 +1,25 @@
 // One thread. It outlives its view, so a run goes on while the user looks at something else.
 
 import { batch, signal } from "@preact/signals";
-import { type Interrupt, type Schedule, WaypostError } from "waypost";
+import type { Interrupt, Schedule } from "waypost";
+import { hasCode } from "../lib/errors.ts";
 import { Throttled } from "../lib/throttled.ts";
+import { clipped } from "../lib/words.ts";
 import type { Event, Runner } from "./backend.ts";
 import type { Connection } from "./connection.ts";
+import { keepDraft, readDraft } from "./drafts.ts";
 import { canDropInterrupts, isUnchanged } from "./pending.ts";
 import { type Call, EMPTY_VIEW, idOf, isConversation, type RunView, withAnswer, withEvent } from "./run-view.ts";
 
 const POLL_MS = 1000;
 /** These errors mean that the thread took none of the input, even if another tab has advanced it meanwhile. */
-const REFUSALS = ["thread_interrupted", "thread_busy", "thread_sealed"];
+const REFUSALS = ["thread_interrupted", "thread_busy", "thread_sealed"] as const;
+const MAX_TITLE = 100;
 
 type Start = (
   runner: Runner,
   options: { thread: string; signal: AbortSignal },
 ) => AsyncIterable<Event | { type: "error" }>;
-
-const hasCode = (error: unknown, code: string) => error instanceof WaypostError && error.code === code;
 
 /** A call's error is left out, since it may only be the reason for a pause. */
 const asStopped = (call: Call): Call => ({ ...call, isRunning: false, error: undefined });
@@ -29,17 +31,26 @@ export class Thread {
   readonly view = new Throttled<RunView>(EMPTY_VIEW);
   readonly isRunning = signal(false);
   readonly error = signal<unknown>();
+  /** Unless it is `known`, what the view has of it may no longer be so. */
+  readonly presence = signal<"known" | "out of reach" | "deleted">("known");
   /** What has been typed and not sent. */
   readonly draft = signal("");
   readonly schedules = signal<Schedule[]>([]);
+  /** Stop was pressed, and the Worker has not been seen to heed it. */
+  isStopDue = false;
+  #draftKey: string;
   #run: { stop(): unknown; ended: Promise<void> } | undefined;
   #pollTimer: number | undefined;
   #schedulesRead = 0;
 
-  constructor(connection: Connection, id: string, graph: string) {
+  /** With no `id`, it is a new one. */
+  constructor(connection: Connection, graph: string, id?: string) {
     this.connection = connection;
-    this.id = id;
+    this.id = id ?? crypto.randomUUID();
     this.graph = graph;
+    this.#draftKey = `${connection.place}/${id ?? `new/${graph}`}`;
+    this.draft.value = readDraft(this.#draftKey);
+    this.draft.subscribe((text) => keepDraft(this.#draftKey, text));
   }
 
   #use<Value>(work: (runner: Runner) => Promise<Value>): Promise<Value> {
@@ -52,46 +63,59 @@ export class Thread {
     clearTimeout(this.#pollTimer);
     try {
       await this.#use(async (runner) => {
+        const { follow, cancel } = runner;
+        const stopThere = () => cancel?.call(runner, { thread: this.id });
         await this.#read(runner, () => !this.#run);
         if (this.#run || this.view.latest.stored?.status !== "running") return;
-        const { follow, cancel } = runner;
-        if (follow && cancel)
-          void this.#follow(
-            (_, on) => follow.call(runner, on),
-            () => cancel.call(runner, { thread: this.id }),
-          );
-        else this.#pollTimer = setTimeout(() => this.load(), POLL_MS);
+        if (this.isStopDue) await stopThere();
+        else if (follow) void this.#follow((_, on) => follow.call(runner, on), stopThere);
       });
     } catch (error) {
-      this.error.value = error;
+      if (this.presence.value === "known") this.error.value = error;
     }
     this.view.flush();
+    this.#loadAgainIfUnsure();
+  }
+
+  /** Nothing tells the page when a run elsewhere ends, or when the Worker is back. */
+  #loadAgainIfUnsure(): void {
+    const isElsewhere = this.presence.value === "known" && this.view.latest.stored?.status === "running";
+    clearTimeout(this.#pollTimer);
+    if (this.#run || !(isElsewhere || this.presence.value === "out of reach")) return;
+    this.#pollTimer = setTimeout(() => this.load(), POLL_MS);
   }
 
   async #read(runner: Runner, isWanted = () => true): Promise<void> {
-    const stored = await runner.getState({ thread: this.id });
-    const { state, step } = stored;
-    const steps = isConversation(state) ? [] : (await runner.history({ thread: this.id })).reverse();
+    const on = { thread: this.id };
+    const stored = await runner.getState(on).catch((error) => {
+      if (hasCode(error, "unknown_thread")) this.presence.value = this.view.latest.stored ? "deleted" : "known";
+      if (hasCode(error, "unreachable", "connection_lost")) this.presence.value = "out of reach";
+      throw error;
+    });
+    const { state, step, pendingMessages: pending = [] } = stored;
+    const [audit, steps] = await Promise.all([runner.audit(on), isConversation(state) ? [] : runner.history(on)]);
     if (!isWanted()) return;
     // Not awaited, since the thread takes no input until this has returned.
     void this.#readSchedules(runner);
-    // Half an answer is stored nowhere, and is worth seeing after a stop or a failure.
-    const { drafts, visited } = this.view.latest;
-    const endedEarly = stored.status === "aborted" || stored.status === "failed";
-    const running = stored.status === "running" ? stored.next : [];
-    // The state has a step's calls only once the whole step is done.
-    const { calls, edits } = step === this.view.latest.step ? this.view.latest : EMPTY_VIEW;
+    if (this.presence.value !== "known") this.error.value = undefined;
+    this.presence.value = "known";
+    this.isStopDue &&= stored.status === "running";
+    const running = stored.status === "running" && runner.follow ? stored.next : [];
+    const { edits, visited } = step === this.view.latest.step ? this.view.latest : { ...this.view.latest, edits: [] };
+    // An edit shows in a call's result, which one that was stopped does not have.
+    const calls = this.view.latest.calls.filter(({ isEdited }) => isEdited && step === this.view.latest.step);
     this.view.set({
       ...EMPTY_VIEW,
       stored,
       state,
       step,
-      steps,
+      pending,
+      audit,
+      steps: steps.reverse(),
       visited,
       running,
       calls,
       edits,
-      drafts: endedEarly ? drafts : {},
     });
   }
 
@@ -118,12 +142,17 @@ export class Thread {
     const { step, stored: seen } = this.view.latest;
     const mayDrop = seen !== undefined && (dropsDoubt || canDropInterrupts(seen));
     this.draft.value = "";
+    this.#draftKey = `${this.connection.place}/${this.id}`;
     this.view.set({ ...this.view.latest, visited: [], sentText: typeof input === "string" ? input : undefined });
     await this.#follow(async function* (runner, on) {
-      const discardPending = mayDrop && isUnchanged(await runner.getState({ thread: on.thread }), seen);
-      yield* runner.stream(input, { ...on, discardPending });
+      // This also fails for a thread that has been deleted, which the input would otherwise make anew.
+      const present = seen && (await runner.getState({ thread: on.thread }));
+      const discardPending = mayDrop && present !== undefined && isUnchanged(present, seen);
+      // As a chat's run, it keeps the part of a reply that comes before a Stop.
+      const options = { ...on, discardPending, "~chat": true };
+      yield* runner.stream(input, options);
     });
-    const wasRefused = REFUSALS.some((code) => hasCode(this.error.value, code));
+    const wasRefused = hasCode(this.error.value, ...REFUSALS);
     if (wasRefused || this.view.latest.step === step) {
       this.draft.value = [typed, this.draft.value].filter(Boolean).join("\n");
     }
@@ -150,15 +179,19 @@ export class Thread {
 
   async stop(): Promise<void> {
     const run = this.#run;
+    this.isStopDue = run !== undefined && this.connection.place === "worker";
     await run?.stop();
     await run?.ended;
   }
 
   /** Shows the events of the run that `start` begins or joins. `stop` is given for a run that began elsewhere. */
-  #follow(start: Start, stop?: () => unknown): Promise<void> {
+  #follow(start: Start, stop?: () => Promise<unknown> | undefined): Promise<void> {
     if (this.#run) return this.#run.ended;
     const stopping = new AbortController();
-    this.view.set({ ...this.view.latest, drafts: {}, running: stop ? this.view.latest.running : [] });
+    const { pending, running } = this.view.latest;
+    // A reply that was stopped is written anew, unless new input comes after it.
+    const kept = pending.filter(({ isPartial }) => !isPartial || this.view.latest.sentText !== undefined);
+    this.view.set({ ...this.view.latest, drafts: {}, pending: kept, running: stop ? running : [] });
     batch(() => {
       this.view.flush();
       this.error.value = undefined;
@@ -175,7 +208,8 @@ export class Thread {
         for (const { id, tool, isRunning } of this.view.latest.calls) {
           if (isRunning) this.#addToTimeline({ type: "tool_end", node: "", id, tool, error: LEFT_OPEN });
         }
-        const calls = this.view.latest.calls.filter(({ result, isEdited }) => result || isEdited).map(asStopped);
+        void this.connection.backend.peek()?.readActivity?.(this.id);
+        const calls = this.view.latest.calls.map(asStopped);
         this.view.set({ ...this.view.latest, sentText: undefined, calls, running: [] });
         await this.#read(runner).catch((error) => hasCode(error, "unknown_thread") || Promise.reject(error));
       }
@@ -189,9 +223,12 @@ export class Thread {
           this.#run = undefined;
           this.view.flush();
           this.isRunning.value = false;
+          this.#loadAgainIfUnsure();
         }),
       );
-    this.#run = { ended, stop: stop ?? (() => stopping.abort()) };
+    // If the Worker cannot be told, this stops following it, and tells it later.
+    const abort = () => stopping.abort();
+    this.#run = { ended, stop: stop ? () => stop()?.catch(abort) : abort };
     return ended;
   }
 
@@ -208,11 +245,16 @@ export class Thread {
       if (event.type === "tool_start") activity.begin(call);
       else activity.end(call, { error: event.error, isError: event.result?.isError });
     }
+    if (event.type === "tool_end") activity.explain(event.tool, event.result);
   }
 
   /** Resolves to the id of a copy, as it is or as it was at `step`. */
   fork(step?: number): Promise<string> {
-    return this.#use((runner) => runner.fork({ thread: this.id, step }));
+    return this.#use(async (runner) => {
+      const thread = await runner.fork({ thread: this.id, step });
+      await runner.setTitle(`Fork of ${clipped(this.view.latest.stored?.title ?? this.graph, MAX_TITLE)}`, { thread });
+      return thread;
+    });
   }
 
   /** Forks the thread as it was when it had `count` messages. */

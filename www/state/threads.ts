@@ -1,13 +1,11 @@
 // The threads of one place.
 
 import { computed, signal } from "@preact/signals";
-import { type ThreadInfo, WaypostError } from "waypost";
+import type { ThreadInfo } from "waypost";
 import { AGENT } from "../../js/common/config.ts";
-import { titleOf } from "../lib/messages.ts";
-import { type Connection, connections, switchTo } from "./connection.ts";
-import { place, token } from "./settings.ts";
+import { type Connection, connections } from "./connection.ts";
+import { place } from "./settings.ts";
 import { Thread } from "./thread.ts";
-import { remote } from "./worker-backend.ts";
 
 const PAGE = 100;
 
@@ -18,7 +16,6 @@ export class Threads {
   readonly #connection: Connection;
   readonly #open = new Map<string, Thread>();
   readonly #unsent = new Map<string, Thread>();
-  readonly #titles = new Map<string, string>();
   #listings = 0;
 
   constructor(connection: Connection) {
@@ -43,31 +40,30 @@ export class Threads {
     }
   }
 
-  async title({ thread, graph = AGENT }: ThreadInfo): Promise<string | undefined> {
-    if (!this.#titles.has(thread)) {
-      const { state, step } = await this.#connection.use(async (backend) => backend.graph(graph).getState({ thread }));
-      if (step > 0) this.#titles.set(thread, titleOf(state.messages) || graph);
-    }
-    return this.#titles.get(thread);
+  /** The Worker's list is brought up to date a moment after a thread is, so what the thread itself says comes first. */
+  latest(listed: ThreadInfo): ThreadInfo {
+    const open = this.#open.get(listed.thread);
+    if (open?.isRunning.value) return { ...listed, status: "running" };
+    const stored = open?.view.value.stored;
+    return stored && (stored.updatedAt ?? 0) > (listed.updatedAt ?? 0) ? stored : listed;
   }
 
   find(id: string): Thread | undefined {
     const listed = this.listed.value?.find(({ thread }) => thread === id);
-    return this.#open.get(id) ?? (listed && this.#track(id, listed.graph ?? AGENT));
+    return this.#open.get(id) ?? (listed && this.#track(new Thread(this.#connection, listed.graph ?? AGENT, id)));
   }
 
   /** The thread that the next input to `graph` begins. */
   unsent(graph: string): Thread {
     const known = this.#unsent.get(graph);
     if (known && !known.isRunning.peek() && !known.view.latest.stored && this.#open.has(known.id)) return known;
-    const thread = this.#track(crypto.randomUUID(), graph);
+    const thread = this.#track(new Thread(this.#connection, graph));
     this.#unsent.set(graph, thread);
     return thread;
   }
 
-  #track(id: string, graph: string): Thread {
-    const thread = new Thread(this.#connection, id, graph);
-    this.#open.set(id, thread);
+  #track(thread: Thread): Thread {
+    this.#open.set(thread.id, thread);
     const { view, isRunning } = thread;
     // The list is read again when a run has begun its first node, and when it has ended.
     const hasBegun = computed(() => isRunning.value && view.value.visited.length > 0);
@@ -77,8 +73,10 @@ export class Threads {
   }
 
   async delete(id: string): Promise<void> {
-    await this.#open.get(id)?.stop();
+    const open = this.#open.get(id);
+    await open?.stop();
     await this.#connection.use(({ threads }) => threads.deleteThread({ thread: id }));
+    if (open) open.draft.value = "";
     this.#open.delete(id);
     await this.refresh();
   }
@@ -86,25 +84,3 @@ export class Threads {
 
 export const threadsOf = { page: new Threads(connections.page), worker: new Threads(connections.worker) };
 export const threads = computed(() => threadsOf[place.value]);
-
-/** Moves a thread of this page to the Worker, where it goes on if it was running. */
-export async function handToWorker(thread: Thread): Promise<void> {
-  const worker = remote(token.value, { graph: thread.graph });
-  // Asked first, since exporting seals the thread.
-  if (!(await worker.graphs()).includes(thread.graph)) {
-    const hint = "Give the Worker's config a model, or a graph of that name.";
-    throw new WaypostError({ code: "unknown_graph", message: `The Worker has no graph "${thread.graph}".`, hint });
-  }
-  const wasRunning = thread.isRunning.value;
-  await thread.stop();
-  try {
-    await worker.importThread(await thread.export());
-  } finally {
-    await thread.load();
-  }
-  if (wasRunning) await worker.start({ resume: {} }, { thread: thread.id });
-  if (!connections.worker.backend.value) await connections.worker.open();
-  await threadsOf.worker.refresh();
-  switchTo("worker");
-  await threadsOf.page.delete(thread.id);
-}

@@ -1,6 +1,7 @@
 import { useSignal } from "@preact/signals";
 import type { ComponentChildren, TargetedSubmitEvent } from "preact";
-import type { ErrorData, Progress } from "waypost";
+import type { Progress } from "waypost";
+import { forPeople } from "../lib/errors.ts";
 import { clipped } from "../lib/words.ts";
 import { useGuard } from "./gestures/hold.ts";
 import { Icon, type IconName } from "./icon.tsx";
@@ -70,7 +71,7 @@ export const withInlineCode = (text: string) =>
 
 export function Problem({ error, children }: Parent & { error: unknown }) {
   if (!error) return null;
-  const { code, message = String(error), hint } = error as Partial<ErrorData>;
+  const { code, message, hint } = forPeople(error);
   return (
     <div class="notice bad" role="alert">
       <Icon name="warning" />
@@ -84,6 +85,13 @@ export function Problem({ error, children }: Parent & { error: unknown }) {
     </div>
   );
 }
+
+export const Notice = ({ children }: Parent) => (
+  <div class="notice warn" role="status">
+    <Icon name="warning" />
+    <p>{children}</p>
+  </div>
+);
 
 export const Empty = ({ icon, title, children }: Parent & { icon: IconName; title: string }) => (
   <div class="empty">

@@ -3,7 +3,7 @@
 import { useMemo } from "preact/hooks";
 import type { ContentBlock, ResourceContents } from "waypost";
 import { attempt } from "../lib/attempt.ts";
-import { fromJson, toJson } from "../lib/json.ts";
+import { indented } from "../lib/json.ts";
 import { Button, Link } from "./basics.tsx";
 import { Code, download, Json } from "./code.tsx";
 
@@ -11,9 +11,9 @@ const MAX_BLOCKS = 100;
 
 function Text({ text }: { text: string }) {
   const pretty = useMemo(() => {
-    // Strict JSON only: a comment that the lenient reader drops would be text that the user never sees.
+    // Strict JSON only, since a comment would be dropped.
     const isJson = /^\s*[[{]/.test(text) && !attempt(() => JSON.parse(text)).error;
-    return isJson ? attempt(() => toJson(fromJson(text))).value : undefined;
+    return isJson ? indented(text) : undefined;
   }, [text]);
   return <Code text={pretty ?? text} isJson={Boolean(pretty)} />;
 }

@@ -33,8 +33,8 @@ interface FormDialogProps extends Parent, Closable {
   isDangerous?: boolean;
   /** It shows a mistake already, so submitting only leads to that. */
   isBlocked?: boolean;
-  /** The dialog closes if this resolves, and shows why if it rejects. */
-  onSubmit(): Promise<unknown>;
+  /** The dialog closes if this resolves, and shows why if it rejects. `signal` is aborted if it is closed first. */
+  onSubmit(signal: AbortSignal): Promise<unknown>;
 }
 
 export function FormDialog({ title, action, isDangerous, isBlocked, onSubmit, onClose, children }: FormDialogProps) {
@@ -42,14 +42,18 @@ export function FormDialog({ title, action, isDangerous, isBlocked, onSubmit, on
   const submit = () =>
     isBlocked
       ? document.querySelector<HTMLElement>("dialog [aria-invalid=true]")?.focus()
-      : task.run(() => onSubmit().then(onClose));
+      : task.run((signal) => onSubmit(signal).then(() => signal.aborted || onClose()));
+  function cancel() {
+    task.stop();
+    onClose();
+  }
   return (
-    <Dialog title={title} onClose={onClose}>
+    <Dialog title={title} onClose={cancel}>
       <form class="stack" onSubmit={submitting(submit)}>
         {children}
         {!isBlocked && <Problem error={task.state.error} />}
         <div class="row end">
-          <Button onClick={onClose}>Cancel</Button>
+          <Button onClick={cancel}>Cancel</Button>
           <Button kind={isDangerous ? "danger" : "primary"} isBusy={task.state.isBusy}>
             {action}
           </Button>

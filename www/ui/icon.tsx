@@ -5,6 +5,7 @@ const PATHS = {
   resources: "M6 3h8l5 5v13H6zM14 3v5h5M9.5 13h6M9.5 17h4",
   prompts: "M4 5h16v14H4zM8 10l2.5 2L8 14M13 15h3",
   chat: "M4 5h16v11h-9l-4.5 4v-4H4z",
+  memory: "M7 4h10v16l-5-3.5L7 20z",
   activity: "M3 12h4l3-7 4 14 3-7h4",
   plus: "M12 5v14M5 12h14",
   close: "M6 6l12 12M18 6 6 18",

@@ -1,5 +1,6 @@
 // Markdown as Preact nodes. No string becomes HTML: tags stay text, and an image becomes a link to it.
 
+import { decodeHTMLStrict } from "entities/decode";
 import { getDefaults, Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import { type ComponentChildren, h } from "preact";
 import { useMemo } from "preact/hooks";
@@ -10,8 +11,6 @@ import { Code } from "./code.tsx";
 /** Longer text is shown as it is. */
 const MAX_CHARACTERS = 50_000;
 const MAX_MARKS = 400;
-/** The lexer resolves only numeric references. */
-const NAMED: Record<string, string> = { amp: "&", lt: "<", gt: ">", quot: '"', apos: "'", nbsp: "\u00a0" };
 
 /** Pairing up marks of emphasis takes quadratic time, so a paragraph with a great many stays plain. */
 class BoundedLexer extends Lexer {
@@ -37,7 +36,8 @@ function node(token: MarkedToken): ComponentChildren {
   switch (token.type) {
     case "text":
       if (token.tokens) return nodes(token.tokens);
-      return token.text.replace(/&(amp|lt|gt|quot|apos|nbsp);/g, (_, name) => NAMED[name] as string);
+      // From its source, since the lexer has resolved numeric references already, and `&#38;lt;` is no `<`.
+      return decodeHTMLStrict(token.raw);
     case "escape":
       return token.text;
     case "paragraph":

@@ -6,7 +6,10 @@ import { current } from "../state/connection.ts";
 import { go, route } from "../state/route.ts";
 import { Button, Empty, Fold, PageHead, Segments } from "../ui/basics.tsx";
 import { Code, download } from "../ui/code.tsx";
+import { usePolling } from "../ui/polling.ts";
 import { Timeline } from "./timeline.tsx";
+
+const POLL_MS = 3000;
 
 const [query, showsHeads] = [signal(""), signal(false)];
 
@@ -41,12 +44,10 @@ function WireLog() {
           value={query.value}
           onInput={(event) => (query.value = event.currentTarget.value)}
         />
-        {current.value.place === "page" && (
-          <label class="check">
-            <input type="checkbox" checked={showsHeads.value} onChange={() => (showsHeads.value = !showsHeads.value)} />
-            HTTP headers
-          </label>
-        )}
+        <label class="check">
+          <input type="checkbox" checked={showsHeads.value} onChange={() => (showsHeads.value = !showsHeads.value)} />
+          HTTP headers
+        </label>
         <Button icon="download" onClick={() => download("wire-log.json", toJson({ version: 1, entries }))}>
           Download
         </Button>
@@ -80,7 +81,8 @@ function Calls() {
 }
 
 export function ActivityView() {
-  const { activity, place } = current.value;
+  const { activity, backend, place } = current.value;
+  usePolling(async () => backend.value?.readActivity?.(), POLL_MS, [backend.value]);
   const tab = route.value[1] === "wire" ? "wire" : "timeline";
   return (
     <div class="page">
@@ -99,7 +101,8 @@ export function ActivityView() {
       {tab === "wire" ? <WireLog /> : <Calls />}
       {place === "worker" && (
         <p class="hint">
-          This is what the page sees of the Worker. For MCP's own messages, retries and failovers, run in this page.
+          The Worker tells only the holder of its token of retries and failovers, and of messages only if its config has{" "}
+          <code>"wireLog": true</code>.
         </p>
       )}
     </div>

@@ -7,9 +7,10 @@ import { counted } from "../../js/common/text.ts";
 import { clipped } from "../lib/words.ts";
 import { current } from "../state/connection.ts";
 import { href, route } from "../state/route.ts";
-import { Button, Empty, Fold, PageHead, type Parent, Problem, Waiting } from "../ui/basics.tsx";
+import { Button, Empty, Fold, PageHead, type Parent, Waiting } from "../ui/basics.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Markdown } from "../ui/markdown.tsx";
+import { ProblemWithRemedy } from "./remedy.tsx";
 
 const SHOWN_AT_ONCE = 50;
 const LONG_DESCRIPTION = 1200;
@@ -27,7 +28,8 @@ export type Filter = Signal<{ query: string; server: string }>;
 interface CatalogProps<Listed> {
   noun: "tool" | "resource" | "prompt";
   items: Listed[] | undefined;
-  error?: unknown;
+  /** Of the servers whose listing failed. */
+  errors?: unknown[];
   filter: Filter;
   /** The ids that a search by meaning found, best first. */
   ranked?: string[];
@@ -48,6 +50,19 @@ function matching<Listed extends Item>(items: Listed[], { query, server }: Filte
   ];
 }
 
+const absentServers = (only?: string) =>
+  Object.entries(current.value.servers.value).filter(([name, { error }]) => error && (only ?? name) === name);
+
+/** The servers that list nothing because they are down or need a login. */
+const Absent = ({ only }: { only?: string }) => (
+  <>
+    {absentServers(only).map(([server, { state, error }]) => {
+      const message = state === "login_required" ? `${server} needs a login.` : `${server} is down: ${error?.message}`;
+      return <ProblemWithRemedy key={server} error={{ ...error, server, message }} />;
+    })}
+  </>
+);
+
 function moveByArrow(event: KeyboardEvent): void {
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   const focusable = [...document.querySelectorAll<HTMLElement>(".list-pane input, .list-pane li a")];
@@ -59,7 +74,7 @@ function moveByArrow(event: KeyboardEvent): void {
 export function Catalog<Listed extends Item>({
   noun,
   items,
-  error,
+  errors = [],
   filter,
   ranked = [],
   children,
@@ -67,6 +82,7 @@ export function Catalog<Listed extends Item>({
   const [view, most] = [`${noun}s` as const, useSignal(SHOWN_AT_ONCE)];
   const [, server, id] = route.value;
   const chosen = items?.find((item) => item.server === server && item.id === id);
+  const isAbsent = server !== undefined && absentServers(server).length > 0;
   const found = matching(items ?? [], filter.value, ranked);
   const servers = [...new Set([...(items ?? []).map((item) => item.server), filter.value.server])].filter(Boolean);
   const change = (part: Partial<Filter["value"]>) => {
@@ -74,13 +90,15 @@ export function Catalog<Listed extends Item>({
     most.value = SHOWN_AT_ONCE;
   };
   const head = <PageHead title={view.replace(/^./, (letter) => letter.toUpperCase())} />;
+  const problems = errors.map((error, index) => <ProblemWithRemedy key={index} error={error} />);
   if (!items?.length) {
     return (
       <div class="page">
         {head}
-        <Problem error={error} />
-        {!items && !error && <Waiting>Asking the servers…</Waiting>}
-        {items && (
+        {problems}
+        <Absent only={server} />
+        {!items && <Waiting>Asking the servers…</Waiting>}
+        {items && errors.length === 0 && (
           <Empty icon={view} title={`No ${view}`}>
             <p>No server that is connected offers any.</p>
             <a class="button" href={href("servers")}>
@@ -92,9 +110,10 @@ export function Catalog<Listed extends Item>({
     );
   }
   return (
-    <div class={`split ${chosen ? "has-choice" : ""}`}>
+    <div class={`split ${chosen || (id && isAbsent) ? "has-choice" : ""}`}>
       <div class="list-pane">
         {head}
+        {problems}
         <input
           type="search"
           aria-label={`Search ${view}`}
@@ -139,6 +158,10 @@ export function Catalog<Listed extends Item>({
       <div class="detail-pane" key={`${current.value.place}/${server}/${id}`}>
         {chosen ? (
           children(chosen)
+        ) : isAbsent ? (
+          <div class="detail stack">
+            <Absent only={server} />
+          </div>
         ) : (
           <Empty icon={view} title={id ? `That ${noun} is not listed` : `Choose a ${noun}`}>
             <p>Search, then use the arrow keys and Enter.</p>

@@ -42,6 +42,7 @@ export function Elicitation({
           title="Answer"
           schema={schema}
           draft={draft}
+          isChecked
           onSubmit={(content) => onAnswer({ action: "accept", content: content as ElicitResult["content"] })}
         >
           <Button kind="primary">Submit</Button>

@@ -2,7 +2,7 @@
 
 import { useSignal } from "@preact/signals";
 import { serversIn } from "../state/config-text.ts";
-import { current } from "../state/connection.ts";
+import { current, isSignedOut } from "../state/connection.ts";
 import { configText, token } from "../state/settings.ts";
 import { Button, Empty, PageHead, Problem, submitting, Waiting } from "../ui/basics.tsx";
 import { boundTo, Input } from "../ui/inputs.tsx";
@@ -40,8 +40,6 @@ function Connecting() {
   return <Waiting>Connecting{slow.length > 0 && ` to ${slow.join(", ")}`}…</Waiting>;
 }
 
-export const needsToken = (error: unknown) => (error as { code?: string } | undefined)?.code === "unauthorized";
-
 export function Gate({ title }: { title: string }) {
   const connection = current.value;
   const error = connection.error.value;
@@ -50,7 +48,7 @@ export function Gate({ title }: { title: string }) {
       <PageHead title={title} />
       {!error ? (
         <Connecting />
-      ) : connection.place === "worker" && needsToken(error) ? (
+      ) : connection.place === "worker" && isSignedOut(error) ? (
         <SignIn refusal={error} />
       ) : (
         <>

@@ -1,9 +1,10 @@
 import { useSignal } from "@preact/signals";
 import type { ComponentChildren } from "preact";
 import { duration } from "../lib/words.ts";
-import { Badge, Problem, Segments } from "../ui/basics.tsx";
+import { Badge, Segments } from "../ui/basics.tsx";
 import { Json } from "../ui/code.tsx";
 import type { Task } from "../ui/task.ts";
+import { ProblemWithRemedy } from "./remedy.tsx";
 
 /** How a request went, with its reply as `children` show it or as it came. */
 export function Outcome<Reply extends object>({
@@ -15,7 +16,7 @@ export function Outcome<Reply extends object>({
 }) {
   const mode = useSignal<"content" | "raw">("content");
   const { value, error, tookMs = 0 } = task.state;
-  if (!value) return <Problem error={error} />;
+  if (!value) return <ProblemWithRemedy error={error} />;
   return (
     <section class="card stack" aria-label="Result">
       <div class="row spread">

@@ -3,6 +3,7 @@ import { useMemo } from "preact/hooks";
 import type { Prompt, PromptResult } from "waypost";
 import { AGENT } from "../../js/common/config.ts";
 import { FormDraft, SchemaForm, textsSchema } from "../form/form.tsx";
+import { toJson } from "../lib/json.ts";
 import { current } from "../state/connection.ts";
 import { go } from "../state/route.ts";
 import { threads } from "../state/threads.ts";
@@ -24,7 +25,7 @@ function startChat({ messages }: PromptResult): void {
 function PromptDetail({ prompt }: { prompt: Prompt & Item }) {
   const task = useTask<PromptResult>();
   const schema = textsSchema(prompt.arguments ?? []);
-  const draft = useMemo(() => new FormDraft(schema), []);
+  const draft = useMemo(() => new FormDraft(schema), [toJson(schema)]);
   const get = (values: object) =>
     task.run(() =>
       current.value.use(({ hub }) => hub.getPrompt(prompt.server, prompt.name, values as Record<string, string>)),
@@ -61,7 +62,9 @@ function PromptDetail({ prompt }: { prompt: Prompt & Item }) {
 }
 
 export function Prompts() {
-  const listing = useListing(async (hub) => (await hub.prompts()).map((prompt) => ({ ...prompt, id: prompt.name })));
+  const listing = useListing(async (hub, only) =>
+    (await hub.prompts(only)).map((prompt) => ({ ...prompt, id: prompt.name })),
+  );
   return (
     <Catalog noun="prompt" filter={filter} {...listing}>
       {(prompt) => <PromptDetail prompt={prompt} />}

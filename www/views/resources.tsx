@@ -57,8 +57,8 @@ function ResourceDetail({ item }: { item: Item & { isTemplate: boolean } }) {
 }
 
 export function Resources() {
-  const listing = useListing(async (hub) => {
-    const [resources, templates] = await Promise.all([hub.resources(), hub.resourceTemplates()]);
+  const listing = useListing(async (hub, only) => {
+    const [resources, templates] = await Promise.all([hub.resources(only), hub.resourceTemplates(only)]);
     return [
       ...templates.map((template) => ({ ...template, id: template.uriTemplate, isTemplate: true })),
       ...resources.map((resource) => ({ ...resource, id: resource.uri, isTemplate: false })),

@@ -1,11 +1,17 @@
 import { clock, duration } from "../lib/words.ts";
 import type { Span } from "../state/activity.ts";
-import { Badge } from "../ui/basics.tsx";
+import { Badge, type Tone } from "../ui/basics.tsx";
 
 /** A longer pause between calls is drawn as this long, so that calls a minute apart can still be compared. */
 const LONGEST_GAP_MS = 50;
 
 const lengthOf = ({ at, durationMs }: Span) => durationMs ?? Date.now() - at;
+
+function toneOf({ durationMs, failure, ending, reattempts }: Span): Tone {
+  if (durationMs === undefined) return "busy";
+  if (failure) return ending ? "warn" : "bad";
+  return reattempts.length > 0 ? "warn" : "good";
+}
 
 /** Where each begins on one axis, and how long that is. */
 function laidOut(spans: Span[]) {
@@ -25,8 +31,8 @@ export function Timeline({ spans }: { spans: Span[] }) {
   return (
     <ol class="timeline" aria-label="Timeline">
       {rows.reverse().map(({ span, start }) => {
-        const { id, name, at, durationMs, failure, reattempts } = span;
-        const tone = durationMs === undefined ? "busy" : failure ? "bad" : reattempts.length > 0 ? "warn" : "good";
+        const { id, name, at, durationMs, failure, ending, reattempts } = span;
+        const tone = toneOf(span);
         return (
           <li key={id} class={tone}>
             <span class="hint when">{clock(at)}</span>
@@ -49,7 +55,7 @@ export function Timeline({ spans }: { spans: Span[] }) {
             ))}
             {failure && (
               <p class="hint">
-                <Badge tone="bad">failed</Badge> {failure}
+                <Badge tone={tone}>{ending ?? "failed"}</Badge> {failure}
               </p>
             )}
           </li>

@@ -1,6 +1,7 @@
 import { signal, useAsyncComputed } from "@preact/signals";
 import type { Progress, Tool, ToolResult } from "waypost";
 import { FormDraft, SchemaForm } from "../form/form.tsx";
+import { toJson } from "../lib/json.ts";
 import { current } from "../state/connection.ts";
 import { Badge, Button, Fold, ProgressBar } from "../ui/basics.tsx";
 import { Json } from "../ui/code.tsx";
@@ -21,9 +22,9 @@ const newPanel = (tool: Tool) => ({
 });
 const panels = new Map<string, ReturnType<typeof newPanel>>();
 
-/** The arguments and results of the tools that were opened last are still there when the user comes back. */
+/** The arguments and results of the tools that were opened last are still there when the user comes back. A tool whose schema has changed gets a new form. */
 function panelOf(tool: Tool) {
-  const key = `${current.value.place}/${tool.name}`;
+  const key = `${current.value.place}/${tool.name}/${toJson(tool.inputSchema, 0)}`;
   const panel = panels.get(key) ?? newPanel(tool);
   panels.delete(key);
   panels.set(key, panel);

@@ -29,7 +29,8 @@ function shown(value: unknown): string {
   if (typeof value === "string") return value;
   if (value === undefined || value instanceof Error) return String(value);
   const withSource = JSON as typeof JSON & { rawJSON(text: string): unknown };
-  const write = (_: string, each: unknown) => (typeof each === "bigint" ? withSource.rawJSON(`${each}`) : readable(each));
+  const write = (_: string, each: unknown) =>
+    typeof each === "bigint" ? withSource.rawJSON(`${each}`) : readable(each);
   return JSON.stringify(value, write) ?? String(value);
 }
 

@@ -3,4 +3,5 @@
 import { transform } from "sucrase";
 
 /** Each line stays where it was. */
-export const strip = (source: string) => transform(source, { transforms: ["typescript"], disableESTransforms: true }).code;
+export const strip = (source: string) =>
+  transform(source, { transforms: ["typescript"], disableESTransforms: true }).code;

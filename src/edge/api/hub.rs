@@ -17,7 +17,7 @@ use crate::{
         routes::HubRoute,
     },
     error::Result,
-    hub::{CallRequest, DEFAULT_FOUND, Filter, Hub},
+    hub::{CallRequest, DEFAULT_FOUND, Filter, Hub, MemoryRequest},
     json::Json,
     mcp::{CallOptions, Listing},
     settings::worker::AccessAction,
@@ -48,6 +48,20 @@ impl ApiRequest<'_> {
                 _ = hub.connect().await;
                 hub.tools(&Filter::default()).await?;
                 hub.status_with_own()
+            }
+            HubRoute::Refresh => {
+                gate.check(Deed::of(AccessAction::Read)).await?;
+                hub.refresh().await?;
+                Json::encode(&EmptyReply {})
+            }
+            HubRoute::Memory => {
+                gate.check(Deed::of(AccessAction::Read)).await?;
+                hub.memory(None).perform(MemoryRequest::List).await?
+            }
+            HubRoute::Forget => {
+                gate.check(Deed::of(AccessAction::Delete)).await?;
+                let request = MemoryRequest::Delete { key: name.clone() };
+                object! { "deleted": hub.memory(None).perform(request).await? }.end()
             }
             HubRoute::Login => {
                 gate.check(Deed::login(Some(name))).await?;

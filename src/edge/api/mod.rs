@@ -163,6 +163,10 @@ impl ApiRequest<'_> {
                 "this route cannot be used for another user"
             )),
             Route::Chat(route) => self.pass_to_chat(route).await,
+            Route::Activity => {
+                let since = http::query_count(&self.request, "since")?;
+                Ok(json_response(&app.activity.read(self.gate, since)?)?)
+            }
             Route::Fork => self.fork().await,
             Route::Hub(route) => {
                 self.answer_from_hub(&app.hub_of(self.gate.owner).await?, route)

@@ -32,6 +32,7 @@ pub enum Action {
     SetTitle,
     History,
     Audit,
+    Activity,
     Interrupts,
     Send,
     Schedule,
@@ -91,6 +92,8 @@ pub struct Options {
     /// With `limit`, this picks a page of history.
     pub before: Option<u64>,
     pub limit: Option<u64>,
+    /// The time from which activity is wanted.
+    pub since: Option<u64>,
 }
 
 impl Options {
@@ -121,6 +124,7 @@ impl Options {
             temporary: http::query_flag(request, "temporary")?,
             before: http::query_count(request, "before")?,
             limit: http::query_count(request, "limit")?,
+            since: http::query_count(request, "since")?,
         })
     }
 }
@@ -176,6 +180,7 @@ impl ThreadRequest {
             | State
             | History
             | Audit
+            | Activity
             | Interrupts
             | Schedules
             | SetTitle

@@ -79,6 +79,12 @@ async fn answer(
         Action::Import | Action::ImportFork => return import(object, gate, request, body).await,
         Action::Send => return inbox::send(object, gate, request, graph, body).await,
         Action::Schedule => return inbox::schedule(object, gate, request, body).await,
+        Action::Activity => {
+            let activity = &object.service.app()?.activity;
+            return Ok(http::json_response(
+                &activity.read(gate, request.options.since)?,
+            )?);
+        }
         Action::Schedules => (Read, Box::pin(inbox::schedules(object, request))),
         Action::Unschedule => (Run, Box::pin(inbox::unschedule(object, request))),
         Action::State => (Read, Box::pin(state(object, request))),

@@ -1,28 +1,27 @@
 import { signal, useSignal } from "@preact/signals";
-import { useEffect } from "preact/hooks";
 import type { ThreadInfo } from "waypost";
 import { AGENT } from "../../../js/common/config.ts";
 import { moment } from "../../lib/words.ts";
-import { current } from "../../state/connection.ts";
+import { current, switchTo } from "../../state/connection.ts";
 import { go, href, route } from "../../state/route.ts";
 import { threads } from "../../state/threads.ts";
 import { Button, Empty, PageHead, Problem, Waiting } from "../../ui/basics.tsx";
+import { Boundary } from "../../ui/boundary.tsx";
 import { Icon } from "../../ui/icon.tsx";
-import { useTask } from "../../ui/task.ts";
+import { usePolling } from "../../ui/polling.ts";
 import { opensDialog } from "../settings/index.tsx";
 import { Status } from "./status.tsx";
 import { ThreadView } from "./thread.tsx";
 
 const SHOWN_AT_ONCE = 20;
+const POLL_MS = 3000;
 
 const chosenGraph = signal(AGENT);
 
 function ThreadLink({ info }: { info: ThreadInfo }) {
-  const title = useTask<string | undefined>();
-  useEffect(() => void (title.state.value || title.run(() => threads.value.title(info))), [info.status]);
   return (
     <a href={href("chat", info.thread)} aria-current={info.thread === route.value[1]}>
-      <span class="name">{title.state.value ?? info.graph ?? info.thread}</span>
+      <span class="name">{info.title ?? info.graph ?? info.thread}</span>
       <span class="row spread hint">
         {info.updatedAt && moment(info.updatedAt)}
         {info.status !== "done" && <Status status={info.status} waiting={info.waiting} />}
@@ -55,9 +54,13 @@ function Chosen({ graphs }: { graphs: string[] }) {
     return <ThreadView key={`${current.value.place}/${thread.id}`} thread={thread} chooser={chooser} />;
   }
   if (id && !threads.value.listed.value) return <Waiting>Opening the thread…</Waiting>;
+  const isInPage = current.value.place === "page";
   return id ? (
     <Empty icon="chat" title="That thread is not here">
-      <p>It was deleted, or it is {current.value.place === "page" ? "on the Worker" : "in this page"}.</p>
+      <p>It was deleted, or it is {isInPage ? "on the Worker" : "in this page"}.</p>
+      <Button onClick={() => switchTo(isInPage ? "worker" : "page")}>
+        Look {isInPage ? "on the Worker" : "in this page"}
+      </Button>
       <a class="button" href={href("chat", "")}>
         Begin a new one
       </a>
@@ -76,7 +79,7 @@ export function Chat() {
   const { backend, place } = current.value;
   const [{ listed, error }, most] = [threads.value, useSignal(SHOWN_AT_ONCE)];
   const graphs = backend.value?.graphs ?? [];
-  useEffect(() => void threads.value.refresh(), [backend.value]);
+  usePolling(() => threads.value.refresh(), POLL_MS, [backend.value]);
   return (
     // On a phone, `#/chat` is the list and `#/chat/` a new thread.
     <div class={`split chat ${route.value.length > 1 ? "has-choice" : ""}`}>
@@ -90,7 +93,7 @@ export function Chat() {
         <ul class="list" aria-label="Threads">
           {listed.value?.slice(0, most.value).map((info) => (
             <li key={`${place}/${info.thread}`}>
-              <ThreadLink info={info} />
+              <ThreadLink info={threads.value.latest(info)} />
             </li>
           ))}
           {listed.value?.length === 0 && (
@@ -109,7 +112,9 @@ export function Chat() {
         )}
       </div>
       <div class="detail-pane">
-        <Chosen graphs={graphs} />
+        <Boundary what="This thread" resetBy={route.value}>
+          <Chosen graphs={graphs} />
+        </Boundary>
       </div>
     </div>
   );

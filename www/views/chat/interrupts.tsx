@@ -37,6 +37,7 @@ function Approval({ interrupt, onAnswer }: InterruptProps<"approval">) {
         title="Arguments"
         schema={schema}
         draft={draft}
+        isChecked
         onSubmit={(edited) => onAnswer({ approved: true, arguments: edited })}
       >
         <Button kind="primary" icon="check">

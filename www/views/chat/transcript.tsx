@@ -3,53 +3,15 @@ import type { HistoryEntry, Message } from "waypost";
 import { counted } from "../../../js/common/text.ts";
 import { isJsonObject, toJson } from "../../lib/json.ts";
 import { blocksOf, textOf } from "../../lib/messages.ts";
-import { clipped } from "../../lib/words.ts";
 import type { State } from "../../state/backend.ts";
-import type { Call, RunView } from "../../state/run-view.ts";
-import { Badge, Button, Fold, Problem, ProgressBar, Spinner } from "../../ui/basics.tsx";
+import { callsOfScript } from "../../state/call-standing.ts";
+import { type Call, messagesOf, RUN_CODE, type RunView } from "../../state/run-view.ts";
+import { Badge, Button, Fold } from "../../ui/basics.tsx";
 import { Copy, Json } from "../../ui/code.tsx";
 import { Content } from "../../ui/content.tsx";
 import { Icon } from "../../ui/icon.tsx";
 import { Markdown } from "../../ui/markdown.tsx";
-
-function CallCard({ call }: { call: Call }) {
-  const { tool, isEdited, isRunning, progress, result, error } = call;
-  const brief = useMemo(() => clipped(toJson(call.arguments, 0), 120).replace(/^\{\}$/, ""), [call.arguments]);
-  const summary = (
-    <>
-      <span class="mono name">{tool}</span>
-      <span class="hint mono brief">{brief}</span>
-      {isEdited && <Badge tone="warn">Edited</Badge>}
-      {error || result?.isError ? (
-        <Badge tone="bad">Failed</Badge>
-      ) : result ? (
-        <Badge tone="good">Done</Badge>
-      ) : isRunning ? (
-        <Badge tone="busy">
-          <Spinner /> Running
-        </Badge>
-      ) : (
-        <Badge>No result yet</Badge>
-      )}
-    </>
-  );
-  return (
-    <div class="call">
-      <Fold summary={summary}>
-        {() => (
-          <>
-            <span class="eyebrow">{isEdited ? "Arguments, as edited on approval" : "Arguments"}</span>
-            <Json value={call.arguments} />
-            {result && <span class="eyebrow">Result</span>}
-            {result && <Content content={result.content} />}
-            <Problem error={error} />
-          </>
-        )}
-      </Fold>
-      {isRunning && progress && <ProgressBar {...progress} />}
-    </div>
-  );
-}
+import { CallCard } from "./call.tsx";
 
 const Reply = ({ text, reasoning }: { text: string; reasoning?: string }) => (
   <>
@@ -81,34 +43,41 @@ function resultsAfter(messages: Message[], index: number): Map<string | undefine
 }
 
 export function Messages({ view, onFork }: { view: RunView; onFork(count: number): void }) {
-  const messages = view.state.messages ?? [];
+  const messages = messagesOf(view);
   const lastReply = messages.findLastIndex(({ role }) => role !== "tool");
-  return messages.map(({ role, content, reasoning, toolCalls = [], usage, finishReason, isReminder }, index) => {
-    if (role === "user") return isReminder ? null : <UserMessage key={index} content={content} />;
-    if (role !== "assistant") return null;
-    const [text, results] = [textOf(content), resultsAfter(messages, index)];
-    return (
-      <div key={index} class="stack tight">
-        <Reply text={text} reasoning={reasoning} />
-        {toolCalls.map(({ id, name, arguments: args }) => {
-          const live = index === lastReply ? view.calls.find((call) => call.id === id) : undefined;
-          // A sub-agent is called as a tool, and runs as a node.
-          const isRunning = index === lastReply && view.running.includes(name);
-          return (
-            <CallCard key={id} call={{ id, tool: name, arguments: args, isRunning, ...results.get(id), ...live }} />
-          );
-        })}
-        {toolCalls.length === 0 && (
-          <div class="row reply-tools">
-            <Copy text={text} label="Copy the answer" />
-            <Button kind="quiet" icon="fork" label="Fork from this answer" onClick={() => onFork(index + 1)} />
-            {usage && <span class="hint">{counted(usage.inputTokens + usage.outputTokens, "token")}</span>}
-            {finishReason && <Badge tone="warn">{finishReason === "length" ? "Cut short" : "Refused"}</Badge>}
-          </div>
-        )}
-      </div>
-    );
-  });
+  return messages.map(
+    ({ role, content, reasoning, toolCalls = [], usage, finishReason, isReminder, isPartial }, index) => {
+      if (role === "user") return isReminder ? null : <UserMessage key={index} content={content} />;
+      if (role !== "assistant") return null;
+      const [text, results] = [textOf(content), resultsAfter(messages, index)];
+      return (
+        <div key={index} class="stack tight">
+          <Reply text={text} reasoning={reasoning} />
+          {toolCalls.map(({ id, name, arguments: args }) => {
+            const live = index === lastReply ? view.calls.find((call) => call.id === id) : undefined;
+            // A sub-agent is called as a tool, and runs as a node.
+            const isRunning = index === lastReply && view.running.includes(name);
+            const call = { id, tool: name, arguments: args, isRunning, ...live, ...results.get(id) };
+            const inner = name === RUN_CODE ? callsOfScript(id, index, messages, view) : undefined;
+            return <CallCard key={id} call={call} view={view} inner={inner} />;
+          })}
+          {toolCalls.length === 0 && !text.trim() && !isPartial && <p class="muted">The model's reply was empty.</p>}
+          {toolCalls.length === 0 && (
+            <div class="row reply-tools">
+              <Copy text={text} label="Copy the answer" />
+              {isPartial ? (
+                <Badge>Stopped here</Badge>
+              ) : (
+                <Button kind="quiet" icon="fork" label="Fork from this answer" onClick={() => onFork(index + 1)} />
+              )}
+              {usage && <span class="hint">{counted(usage.inputTokens + usage.outputTokens, "token")}</span>}
+              {finishReason && <Badge tone="warn">{finishReason === "length" ? "Cut short" : "Refused"}</Badge>}
+            </div>
+          )}
+        </div>
+      );
+    },
+  );
 }
 
 function Step({ entry, before, onFork }: { entry: HistoryEntry<State>; before?: State; onFork(): void }) {
@@ -150,7 +119,8 @@ export const Steps = ({ view: { steps }, onFork }: { view: RunView; onFork(step:
   ));
 
 /** What is going on, and is not in the state yet. */
-export function Live({ view: { sentText, drafts, calls, state } }: { view: RunView }) {
+export function Live({ view }: { view: RunView }) {
+  const { sentText, drafts, calls, state } = view;
   const asked = state.messages?.findLast?.(({ role }) => role !== "tool")?.toolCalls ?? [];
   return (
     <>
@@ -158,7 +128,7 @@ export function Live({ view: { sentText, drafts, calls, state } }: { view: RunVi
       {calls
         .filter(({ id }) => !asked.some((call) => call.id === id))
         .map((call) => (
-          <CallCard key={call.id} call={call} />
+          <CallCard key={call.id} call={call} view={view} />
         ))}
       {Object.entries(drafts).map(([place, draft]) => (
         <div key={place} class="stack tight">

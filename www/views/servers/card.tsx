@@ -13,17 +13,19 @@ import { FormDialog } from "../../ui/dialog.tsx";
 import { Markdown } from "../../ui/markdown.tsx";
 import { useTask } from "../../ui/task.ts";
 import { LogIn } from "../login.tsx";
+import { MissingSecrets } from "../settings/secrets.tsx";
 import { toolFilter } from "../tools.tsx";
 import { CorsDiagnosis } from "./diagnosis.tsx";
 import { ToolChanges } from "./tool-changes.tsx";
 
-const STATES: Record<ServerStatus["state"] | "disabled", [Tone, string]> = {
+const STATES: Record<ServerStatus["state"] | "disabled" | "lacking", [Tone, string]> = {
   ready: ["good", "Ready"],
   connecting: ["busy", "Connecting"],
   login_required: ["warn", "Needs a login"],
   down: ["bad", "Down"],
   closed: ["plain", "Closed"],
   disabled: ["plain", "Disabled"],
+  lacking: ["warn", "Needs a secret"],
 };
 
 /** The median of its calls, or before any, its handshake. The Worker gives no metrics, so there the page times calls. */
@@ -65,7 +67,8 @@ function ServerProblem({ name, status: { state, error } }: { name: string; statu
 /** A server that is disabled has no `status`, and one of the Worker no `config`. */
 export function ServerCard({ name, status, config }: { name: string; status?: ServerStatus; config?: JsonObject }) {
   const [connection, isRemoving] = [current.value, useSignal(false)];
-  const [tone, label] = STATES[status?.state ?? "disabled"];
+  const missing = connection.missing.value.filter(({ owner }) => owner.kind === "server" && owner.name === name);
+  const [tone, label] = STATES[missing.length > 0 ? "lacking" : (status?.state ?? "disabled")];
   const [isLoggedIn, needsLogin] = [connection.isLoggedIn(name), status?.state === "login_required"];
   const { serverInfo: info, instructions, capabilities } = status ?? {};
   return (
@@ -90,6 +93,7 @@ export function ServerCard({ name, status, config }: { name: string; status?: Se
           )}
         </div>
       </div>
+      {missing.length > 0 && <MissingSecrets secrets={missing} />}
       {status && <ServerProblem name={name} status={status} />}
       {status?.withheld && <ToolChanges server={name} withheld={status.withheld} />}
       {status?.state === "ready" && (

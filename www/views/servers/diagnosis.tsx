@@ -18,8 +18,8 @@ export function CorsDiagnosis({ server, hub }: { server: string; hub: Partial<Pi
       {fix.length > 0 && (
         <>
           <p>
-            Have the server add these headers to its answer to <code>OPTIONS</code> and to every response, errors
-            included:
+            Have the server answer <code>OPTIONS</code> with status 204, before it asks for any login. That answer and
+            every other, errors included, needs these headers:
           </p>
           <Code text={fix.join("\n")} label="the fix" />
         </>

@@ -3,9 +3,14 @@ import { serversIn } from "../../state/config-text.ts";
 import { current } from "../../state/connection.ts";
 import { configText } from "../../state/settings.ts";
 import { Button, Empty, PageHead, Problem, withInlineCode } from "../../ui/basics.tsx";
+import { Boundary } from "../../ui/boundary.tsx";
 import { Icon } from "../../ui/icon.tsx";
+import { usePolling } from "../../ui/polling.ts";
 import { opensDialog } from "../settings/index.tsx";
 import { ServerCard } from "./card.tsx";
+import { GatewayCard } from "./gateway.tsx";
+
+const CHECK_MS = 10_000;
 
 export function Servers() {
   const connection = current.value;
@@ -15,6 +20,12 @@ export function Servers() {
   const names = [...(configs ?? statuses).keys()];
   const ready = [...statuses.values()].filter(({ state }) => state === "ready").length;
   const summary = `${ready} of ${names.length} ready, with ${counted(connection.tools.value.length, "tool")}.`;
+  usePolling(() => connection.check(), CHECK_MS, [connection]);
+  async function refresh() {
+    await connection.reopen();
+    // A hub in the page has just asked its servers. The Worker's goes by what it last heard.
+    if (!isInPage) await connection.check({ isForced: true }).catch(() => {});
+  }
   const add = (
     <Button kind="primary" icon="plus" onClick={opensDialog("add")}>
       Add servers
@@ -23,7 +34,7 @@ export function Servers() {
   return (
     <div class="page">
       <PageHead title="Servers" about={names.length > 0 && summary}>
-        <Button icon="refresh" isBusy={connection.isOpening.value} onClick={() => connection.reopen()}>
+        <Button icon="refresh" isBusy={connection.isOpening.value} onClick={refresh}>
           {isInPage ? "Reconnect" : "Refresh"}
         </Button>
         {isInPage && <Button onClick={opensDialog("config")}>Edit config</Button>}
@@ -41,7 +52,9 @@ export function Servers() {
         </div>
       )}
       {names.map((name) => (
-        <ServerCard key={name} name={name} status={statuses.get(name)} config={configs?.get(name)} />
+        <Boundary key={name} what={name} resetBy={connection.backend.value}>
+          <ServerCard name={name} status={statuses.get(name)} config={configs?.get(name)} />
+        </Boundary>
       ))}
       {names.length === 0 && (
         <Empty icon="servers" title="No servers yet">
@@ -49,6 +62,7 @@ export function Servers() {
           {add}
         </Empty>
       )}
+      {!isInPage && names.length > 0 && <GatewayCard />}
       {!isInPage && (
         <p class="hint">
           The Worker's servers are those of its <code>WAYPOST_CONFIG</code>. Those that you add run in this page.

@@ -1,29 +1,25 @@
 import { batch, signal } from "@preact/signals";
+import { addressOf } from "../../lib/address.ts";
 import { attempt } from "../../lib/attempt.ts";
 import { type Addition, readPasted, serversIn, withAddition } from "../../state/config-text.ts";
 import { connections, switchTo } from "../../state/connection.ts";
+import { type SecretValues, secretId, secretsIn, serverOwner } from "../../state/secrets.ts";
 import { configText, place } from "../../state/settings.ts";
 import { Segments } from "../../ui/basics.tsx";
 import { type Closable, FormDialog } from "../../ui/dialog.tsx";
 import { boundTo, CodeInput, Input } from "../../ui/inputs.tsx";
-import { VariableInputs, withVariables } from "./variables.tsx";
+import { SecretInputs, withTyped } from "./secrets.tsx";
 
+const TOKEN = "TOKEN";
 const EXAMPLE = '{\n  "mcpServers": {\n    "docs": { "url": "https://docs.example.com/mcp" }\n  }\n}';
 
 // Outside the dialog, so that closing it loses nothing.
 const mode = signal<"url" | "paste">("url");
 const [url, name, bearer, pasted] = [signal(""), signal(""), signal(""), signal("")];
-const typed = signal<Record<string, string>>({});
-
-/** People leave the scheme out. */
-function address(): URL | null {
-  const text = url.value.trim();
-  const scheme = /^(localhost|127\.0\.0\.1|\[::1\])([:/]|$)/.test(text) ? "http://" : "https://";
-  return URL.parse(text.includes("://") ? text : scheme + text);
-}
+const typed = signal<SecretValues>({});
 
 function suggestedName(): string {
-  const labels = address()?.hostname.split(".") ?? [];
+  const labels = addressOf(url.value)?.hostname.split(".") ?? [];
   const stem = labels.slice(0, -1).find((label) => /^(?!(mcp|api|www)$)[a-z]/.test(label)) ?? "server";
   const taken = serversIn(configText.value);
   for (let count = 1; ; count++) {
@@ -32,19 +28,26 @@ function suggestedName(): string {
   }
 }
 
-function byUrl(): [Addition, Record<string, string>] {
-  const [href, key] = [address()?.href, name.value.trim() || suggestedName()];
+function byUrl(): [Addition, SecretValues] {
+  const [href, key] = [addressOf(url.value)?.href, name.value.trim() || suggestedName()];
   if (!href) throw new Error("That is not an address. Write one such as https://docs.example.com/mcp.");
   if (serversIn(configText.value).has(key)) throw new Error(`There is a server named "${key}" already.`);
-  const [variable, secret] = [`${key.replace(/\W/g, "_")}_TOKEN`, bearer.value.trim().replace(/^Bearer\s+/i, "")];
-  // With a default, so that a new tab, which has no secrets, costs only this server.
-  const headers = secret ? { Authorization: `Bearer \${${variable}:-unset}` } : undefined;
-  return [{ servers: new Map([[key, { url: href, headers }]]), settings: {} }, secret ? { [variable]: secret } : {}];
+  const secret = bearer.value.trim().replace(/^Bearer\s+/i, "");
+  const headers = secret ? { Authorization: `Bearer \${${TOKEN}}` } : undefined;
+  const values = { [secretId(serverOwner(key, href), TOKEN)]: secret };
+  return [{ servers: new Map([[key, { url: href, headers }]]), settings: {} }, values];
 }
 
-async function add(): Promise<void> {
+/** Those of the config as it will be that the paste brings along. */
+function secretsOf(addition: Addition) {
+  const known = new Set(secretsIn(configText.value).map(({ id }) => id));
+  const all = secretsIn(attempt(() => withAddition(configText.value, addition)).value ?? "");
+  return all.filter(({ id, owner }) => !known.has(id) || (owner.kind === "server" && addition.servers.has(owner.name)));
+}
+
+async function add(signal: AbortSignal): Promise<void> {
   const [addition, values] = mode.value === "url" ? byUrl() : [readPasted(pasted.value), typed.value];
-  await connections.page.open({ config: withAddition(configText.value, addition), variables: withVariables(values) });
+  await connections.page.open({ config: withAddition(configText.value, addition), secrets: withTyped(values) }, signal);
   batch(() => {
     for (const text of mode.value === "url" ? [url, name, bearer] : [pasted]) text.value = "";
     typed.value = {};
@@ -107,7 +110,7 @@ export function AddServers({ onClose }: Closable) {
             {...boundTo(pasted)}
           />
           {read.value && <Preview addition={read.value} />}
-          <VariableInputs text={pasted.value} typed={typed} />
+          {read.value && <SecretInputs secrets={secretsOf(read.value)} typed={typed} />}
         </>
       )}
       {place.value === "worker" && <p class="hint">They are added to this page, and the console switches to it.</p>}

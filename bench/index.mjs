@@ -8,6 +8,7 @@ import workerd from "workerd";
 import { announce, Failure } from "../scripts/shell.mjs";
 import { downloadSize, sizeOfExports } from "./bundle.mjs";
 import { reportCode } from "./code.mjs";
+import { reportCold } from "./cold.mjs";
 import { reportGateway } from "./gateway.mjs";
 import { reportGrowth } from "./growth.mjs";
 import { inNode, inWorkerd } from "./hosts.mjs";
@@ -21,7 +22,19 @@ import { reportWake } from "./wake.mjs";
 import { reportWorker } from "./worker.mjs";
 
 const RUNTIMES = { workerd: inWorkerd, node: inNode };
-const PARTS = ["size", ...new Set(ROWS.map(({ id }) => id)), "growth", "worker", "service", "users", "wake", "gateway", "code", "search"];
+const PARTS = [
+  "size",
+  ...new Set(ROWS.map(({ id }) => id)),
+  "growth",
+  "worker",
+  "service",
+  "users",
+  "wake",
+  "cold",
+  "gateway",
+  "code",
+  "search",
+];
 const TITLES = {
   raw: "Floor",
   sdk: "Official client",
@@ -46,7 +59,13 @@ function readArguments(args) {
     const chosen = all.filter((word) => positionals.includes(word));
     return chosen.length > 0 ? chosen : all;
   });
-  return { parts, runtimes, names: [...new Set([...names, "waypost"])], rounds: Number(values.rounds), queries: values.queries };
+  return {
+    parts,
+    runtimes,
+    names: [...new Set([...names, "waypost"])],
+    rounds: Number(values.rounds),
+    queries: values.queries,
+  };
 }
 
 async function startersIn(runtime, folders) {
@@ -112,6 +131,7 @@ export async function bench(args) {
     if (runtime === "workerd" && parts.includes("service")) await reportTurn(folders, rounds);
     if (runtime === "node" && parts.includes("users")) await reportUsers();
     if (runtime === "node" && parts.includes("wake")) await reportWake(rounds);
+    if (runtime === "node" && parts.includes("cold")) await reportCold(rounds);
     if (runtime === "node" && parts.includes("gateway")) await reportGateway(rounds);
     if (runtime === "node" && parts.includes("code")) await reportCode(rounds);
     if (runtime === "node" && parts.includes("search") && queries) await reportSearch(queries);

@@ -9,7 +9,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use super::delta::Document;
-use crate::json::{Fields, Json, Object, exact_sum};
+use crate::json::{Fields, Json, Object, exact_sum, keeping_null};
 
 /// How far back a tool's message looks for its call. A reply has at most 1,000 calls.
 const MAX_MESSAGES_TO_CALL: usize = 2000;
@@ -78,11 +78,13 @@ pub(super) struct Entries {
     slots: Vec<Option<Slot>>,
     places: HashMap<String, usize>,
     removed: usize,
+    /// How many had been removed before the thread's saved fold. They have no slots.
+    forgotten: usize,
     /// How many slots a reader was last given, or 0 if one of those has changed since.
     told: Cell<usize>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Slot {
     name: Option<String>,
     value: Json,
@@ -125,7 +127,7 @@ impl Entries {
     }
 
     pub fn count_ever(&self) -> usize {
-        self.slots.len()
+        self.slots.len() + self.forgotten
     }
 
     fn put_message(&mut self, message: Json) {
@@ -244,6 +246,21 @@ pub(super) struct Channel {
     early_changes: Vec<Change>,
 }
 
+/// A channel in a [fold](super::fold).
+#[derive(Serialize, Deserialize)]
+pub(super) struct SavedChannel {
+    key: String,
+    reducer: Reducer,
+    #[serde(
+        default,
+        deserialize_with = "keeping_null",
+        skip_serializing_if = "Option::is_none"
+    )]
+    value: Option<Json>,
+    entries: Vec<Slot>,
+    removed: usize,
+}
+
 impl Channel {
     pub fn new(key: &str, reducer: Reducer, parent: Option<Rc<Channel>>) -> Self {
         let content = if parent.is_some() {
@@ -288,6 +305,40 @@ impl Channel {
             None => {}
         }
         content
+    }
+
+    pub fn save(&self) -> SavedChannel {
+        let Content { single, entries } = self.content();
+        SavedChannel {
+            key: self.key.clone(),
+            reducer: self.reducer,
+            value: single.as_ref().map(Document::json),
+            entries: entries.slots.iter().flatten().cloned().collect(),
+            removed: entries.removed + entries.forgotten,
+        }
+    }
+
+    pub fn restore(saved: SavedChannel) -> Self {
+        let mut content = Content {
+            single: saved.value.map(Document::Whole),
+            entries: Entries::default(),
+        };
+        content.entries.forgotten = saved.removed;
+        for Slot { name, value } in saved.entries {
+            content.entries.put(name, value);
+        }
+        Self {
+            content: content.into(),
+            ..Self::new(&saved.key, saved.reducer, None)
+        }
+    }
+
+    /// The bytes of its values, without writing a list out.
+    pub fn size(&self) -> usize {
+        let Content { single, entries } = self.content();
+        let single = single.as_ref().map(Document::json);
+        let values = entries.values(0).chain(&single);
+        values.map(|value| value.text().len()).sum()
     }
 
     pub fn entries(&self) -> &Entries {

@@ -28,6 +28,7 @@ mod ending;
 pub mod event;
 mod event_queue;
 mod export;
+mod fold;
 mod head;
 mod history;
 mod inbox;

@@ -6,9 +6,12 @@ use super::{
     log::Log,
     recent,
     record::Record,
-    thread::Thread,
+    thread::{Extent, Thread},
 };
-use crate::error::{Result, excerpt};
+use crate::{
+    error::{Code, Result, excerpt},
+    host::Change,
+};
 
 /// At most 2 MB. A store that may be far away is asked for all segments at once instead.
 const PAGE_SEGMENTS: u64 = 4;
@@ -37,6 +40,17 @@ impl Reader {
             text: String::new(),
             offset: 0,
             bytes: 0,
+        }
+    }
+
+    /// Begins after `skipped`, whose text has this `checksum`.
+    fn after(log: &Log, skipped: Extent, checksum: u64) -> Self {
+        Self {
+            segments_read: skipped.segments,
+            last_key: Some(Change::segment_key(&log.prefix(), skipped.segments - 1)),
+            checksum,
+            bytes: skipped.bytes,
+            ..Self::new(log)
         }
     }
 
@@ -104,6 +118,18 @@ impl Reader {
             .transpose()
     }
 
+    /// Applies all the records that are left to `thread`.
+    async fn finish(mut self, mut thread: Thread) -> Result<Thread> {
+        while self.advance(&mut thread).await?.is_some() {
+            // Two large threads may be more than there is memory for.
+            if thread.bytes <= recent::MAX_BYTES && self.bytes > recent::MAX_BYTES {
+                recent::forget_large();
+            }
+            thread.bytes = self.bytes;
+        }
+        Ok(thread)
+    }
+
     /// The whole log, for a reader that has given no line yet.
     pub async fn into_text(mut self) -> Result<String> {
         while self.has_pages() {
@@ -120,15 +146,25 @@ impl Log {
     }
 
     pub async fn thread(&self) -> Result<Thread> {
-        let (mut reader, mut thread) = (Reader::new(self), Thread::default());
-        while reader.advance(&mut thread).await?.is_some() {
-            // Two large threads may be more than there is memory for.
-            if thread.bytes <= recent::MAX_BYTES && reader.bytes > recent::MAX_BYTES {
-                recent::forget_large();
-            }
-            thread.bytes = reader.bytes;
+        match self.thread_from_fold().await? {
+            Some(thread) => Ok(thread),
+            None => Reader::new(self).finish(Thread::default()).await,
         }
-        Ok(thread)
+    }
+
+    /// `None` if there is no saved [fold](super::fold), or the log does not go on from it.
+    async fn thread_from_fold(&self) -> Result<Option<Thread>> {
+        let Some((thread, checksum)) = self.saved_fold().await? else {
+            return Ok(None);
+        };
+        let reader = Reader::after(self, thread.folded.get(), checksum);
+        if !reader.has_pages() {
+            return Ok((checksum == self.head.checksum).then_some(thread));
+        }
+        match reader.finish(thread).await {
+            Err(error) if error.code == Code::ThreadDamaged => Ok(None),
+            outcome => outcome.map(Some),
+        }
     }
 
     /// Shows `look` the thread. Of a store that others can reach it is read afresh, so that damage

@@ -1,7 +1,7 @@
 //! What callers are told of runs and threads. A graph's state is joined to these as text, since it
 //! may be large.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{
     question::Interrupt,
@@ -21,7 +21,7 @@ pub struct Place<'a> {
 }
 
 /// The failure of an optional node, or of one with an `onError` edge.
-#[derive(Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Failure {
     pub node: String,

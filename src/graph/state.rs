@@ -4,7 +4,7 @@ use std::{cell::OnceCell, rc::Rc};
 
 use indexmap::IndexMap;
 
-use super::channel::{Change, Channel, Reducer};
+use super::channel::{Change, Channel, Reducer, SavedChannel};
 use crate::{
     error::{Result, excerpt, quoted},
     json::{Json, Object, ToJson},
@@ -38,6 +38,23 @@ impl State {
         let mut state = Self::default();
         state.add_channels(keys, parent);
         state
+    }
+
+    pub(super) fn save(&self) -> Vec<SavedChannel> {
+        self.channels.iter().map(|channel| channel.save()).collect()
+    }
+
+    pub(super) fn restore(saved: Vec<SavedChannel>) -> Self {
+        let channels = saved.into_iter().map(Channel::restore);
+        Self {
+            channels: channels.map(Rc::new).collect(),
+            json: OnceCell::new(),
+        }
+    }
+
+    /// About how many bytes it takes to save.
+    pub(super) fn size(&self) -> usize {
+        self.channels.iter().map(|channel| channel.size()).sum()
     }
 
     /// Adds the keys that it does not have yet.

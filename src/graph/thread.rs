@@ -1,6 +1,8 @@
 //! A thread as its records leave it. Needs none of the graph's code.
 
-use std::{mem, rc::Rc};
+use std::{cell::Cell, mem, rc::Rc};
+
+use serde::{Deserialize, Serialize};
 
 use super::{
     invocation::Invocation,
@@ -42,14 +44,26 @@ pub struct Thread {
     pub length: u64,
     /// The size of those that are stored.
     pub bytes: usize,
+    /// How much of the log its last saved [fold](super::fold) covers.
+    pub folded: Cell<Extent>,
 }
 
+/// A stretch of a log, from its start.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Extent {
+    pub segments: u64,
+    pub bytes: usize,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct DoubtedTool {
     pub name: String,
     /// A person has agreed to a further call, so the doubt ends with this turn.
     is_approved: bool,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Remembered {
     pub question: Interrupt,
     pub answer: Json,

@@ -73,8 +73,18 @@ impl Writer {
             self.commit(journal).await?;
             on_stored();
             if is_last {
+                self.save_fold(journal).await;
                 return Ok(());
             }
+        }
+    }
+
+    /// A fold only spares reading, so the run does not fail with it.
+    async fn save_fold(&self, journal: &Journal) {
+        let is_all_stored = journal.is_stored(journal.thread().length);
+        let change = is_all_stored.then(|| self.log.fold_to_save(&journal.thread()));
+        if let Some(change) = change.flatten() {
+            _ = self.log.store.commit(change).await;
         }
     }
 

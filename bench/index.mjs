@@ -30,7 +30,7 @@ const PARTS = [
   "service",
   "users",
   "wake",
-  "cold",
+  "open",
   "gateway",
   "code",
   "search",
@@ -131,7 +131,7 @@ export async function bench(args) {
     if (runtime === "workerd" && parts.includes("service")) await reportTurn(folders, rounds);
     if (runtime === "node" && parts.includes("users")) await reportUsers();
     if (runtime === "node" && parts.includes("wake")) await reportWake(rounds);
-    if (runtime === "node" && parts.includes("cold")) await reportCold(rounds);
+    if (runtime === "node" && parts.includes("open")) await reportCold(rounds);
     if (runtime === "node" && parts.includes("gateway")) await reportGateway(rounds);
     if (runtime === "node" && parts.includes("code")) await reportCode(rounds);
     if (runtime === "node" && parts.includes("search") && queries) await reportSearch(queries);

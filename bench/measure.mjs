@@ -83,3 +83,17 @@ export async function chat(starts, rounds, messages) {
   for (const host of Object.values(hosts)) host.stop();
   return samples;
 }
+
+/** Milliseconds of CPU for an agent's turn, on a thread that has about `messages` in the middle round. */
+export async function longTurn(starts, rounds, messages) {
+  const [hosts, warmUp, messagesPerTurn] = [{}, 5, 22];
+  const turn = (host, earlier = 0) => host.work({ job: "longTurn", earlier });
+  for (const [name, start] of Object.entries(starts)) {
+    hosts[name] = await start();
+    await turn(hosts[name], messages - messagesPerTurn * (warmUp + Math.ceil(rounds / 2)));
+  }
+  await inTurns(hosts, warmUp - 1, (host) => turn(host));
+  const samples = await inTurns(hosts, rounds, async (host) => (await turn(host)).ms);
+  for (const host of Object.values(hosts)) host.stop();
+  return samples;
+}

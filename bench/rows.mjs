@@ -1,7 +1,7 @@
 // The table's rows. `measure` takes a runtime's `clients` and `engines`, and `against` says what Waypost is held to:
 // a name, and a function that picks that contender, given the medians.
 
-import { chat, cold, trips, warm } from "./measure.mjs";
+import { chat, cold, longTurn, trips, warm } from "./measure.mjs";
 
 const bestPeer = [
   "best peer",
@@ -88,6 +88,13 @@ export const ROWS = [
     measure: ({ clients: { vercel, waypost } }, rounds) =>
       warm({ ...(vercel && { vercel }), waypost }, rounds, { job: "chatTurn" }),
     against: [["Vercel", () => "vercel"]],
+  },
+  {
+    id: "long-turn",
+    title: "Agent turn at 2,000 messages",
+    measure: ({ clients: { langgraph, waypost } }, rounds) =>
+      longTurn({ ...(langgraph && { langgraph }), waypost }, rounds, 2000),
+    against: [langGraph],
   },
   {
     id: "step",

@@ -15,7 +15,11 @@ const COMMANDS = {
   },
   test: async (...filters) => (await import("./test.mjs")).test(filters),
   live: async () => (await import("./test.mjs")).testLive(),
-  generate: async () => (await import("./generate.mjs")).generateTypes(),
+  async generate() {
+    await (await import("./generate.mjs")).generateTypes();
+    await COMMANDS.build();
+    (await import("./docs/index.mjs")).writeGeneratedDocs();
+  },
   mutants: async () => (await import("./mutants.mjs")).testMutants(),
   async bench(...args) {
     await COMMANDS.build();

@@ -63,8 +63,14 @@ async function ensurePythonServer() {
   return join(folder, "bin/python");
 }
 
+async function ensureActionlint() {
+  if (!onPath("actionlint")) await fromConda("actionlint", ["actionlint"], "The checks need actionlint. Install it.");
+}
+
 async function lint() {
+  await ensureActionlint();
   announce("Linting");
+  await run("actionlint", globSync(".github/workflows/*.yml", { cwd: ROOT }));
   await run("cargo", ["fmt", "--all", "--check"]);
   await run("biome", ["ci", "--error-on-warnings"]);
   for (const project of ["www", "js/cli"]) await run("tsc", ["--project", project]);
@@ -116,7 +122,7 @@ export async function test(paths) {
     announce("Rust tests");
     await run("cargo", ["test", "--workspace", "--locked", "--", "--nocapture"]);
   }
-  announce("Tests in Node, workerd and Chromium");
+  announce("Tests in Node, workerd and browsers");
   const options = ["--test-concurrency=2", "--test-timeout=180000", "--test-reporter=spec"];
   const leakCheck = "--import=./tests/support/leaks.mjs";
   await run(process.execPath, ["--test", leakCheck, ...options, ...files], { env, stdio: "inherit" });

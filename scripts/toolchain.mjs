@@ -4,7 +4,8 @@ import { createHash } from "node:crypto";
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { announce, Failure, onPath, output, putOnPath, ROOT, run, runQuietly } from "./shell.mjs";
+import { downloadWasmBindgen } from "./prebuilt.mjs";
+import { announce, at, Failure, onPath, output, putOnPath, ROOT, run, runQuietly } from "./shell.mjs";
 
 const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "waypost");
 const OLDEST_NODE = "22.19";
@@ -71,14 +72,21 @@ async function ensureRust() {
   );
 }
 
-/** Each tool's version is that of the crate it must match. */
-async function ensureCargoTool(tool, program, crate) {
-  const manifest = readFileSync(join(ROOT, "Cargo.toml"), "utf8");
-  const [, version] = manifest.match(new RegExp(`^${crate} = \\{ version = "=([\\d.]+)"`, "m"));
-  if (output(program, "--version")?.endsWith(version)) return;
-  // Unoptimised, they compile in a fraction of the time and still run in seconds.
-  const install = (root) => ["install", "--locked", "--debug", "--root", root, "--bin", program, `${tool}@${version}`];
-  putOnPath(join(await cached(`${tool}-${version}`, (root) => runQuietly("cargo", install(root))), "bin"));
+/** Its version must be that of the crate. */
+async function ensureWasmBindgen() {
+  const [, version] = readFileSync(at("Cargo.toml"), "utf8").match(/^wasm-bindgen = \{ version = "=([\d.]+)"/m);
+  if (output("wasm-bindgen", "--version")?.endsWith(version)) return;
+  const folder = await cached(`wasm-bindgen-cli-${version}`, async (root) => {
+    try {
+      await downloadWasmBindgen(version, join(root, "bin"));
+    } catch (error) {
+      announce(`Compiling it, since its makers' binary could not be had: ${error.message}`);
+      // Unoptimised, it compiles in a fraction of the time and still runs in seconds.
+      const options = ["--locked", "--debug", "--force", "--root", root, "--bin", "wasm-bindgen"];
+      runQuietly("cargo", ["install", ...options, `wasm-bindgen-cli@${version}`]);
+    }
+  });
+  putOnPath(join(folder, "bin"));
 }
 
 export async function ensurePackages() {
@@ -96,5 +104,5 @@ export async function ensurePackages() {
 export async function ensureToolchain() {
   putOnPath(join(ROOT, "node_modules", ".bin"));
   await ensureRust();
-  await ensureCargoTool("wasm-bindgen-cli", "wasm-bindgen", "wasm-bindgen");
+  await ensureWasmBindgen();
 }

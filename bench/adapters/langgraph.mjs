@@ -9,6 +9,7 @@ export async function open({ servers, baseUrl }) {
   });
   const tools = await mcp.listTools();
   let graph;
+  let history = [];
   function build() {
     const model = new ChatOpenAI({ model: "mock", apiKey: "none", configuration: { baseURL: baseUrl } }).bindTools(
       tools,
@@ -28,6 +29,18 @@ export async function open({ servers, baseUrl }) {
       graph ??= build();
       const stream = await graph.stream({ messages: [{ role: "user", content: prompt }] }, { streamMode: "messages" });
       for await (const [chunk, meta] of stream) if (meta.langgraph_node === "agent" && chunk.text) onToken(chunk.text);
+    },
+    // The history is kept in a variable, which spares LangGraph a checkpointer's work.
+    async goOn(messages, onToken) {
+      graph ??= build();
+      const stream = await graph.stream(
+        { messages: [...history, ...messages] },
+        { streamMode: ["messages", "values"] },
+      );
+      for await (const [mode, data] of stream) {
+        if (mode === "values") history = data.messages;
+        else if (data[1].langgraph_node === "agent" && data[0].text) onToken(data[0].text);
+      }
     },
     close: () => mcp.close(),
   };

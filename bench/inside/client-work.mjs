@@ -5,16 +5,29 @@ import { fakeNetwork } from "./fake.mjs";
 
 const searchOf = (client) => client.names.find((name) => name.endsWith("search"));
 
-async function withFake(adapter, request, use) {
+async function openOnFake(adapter, request) {
   const network = fakeNetwork(request);
   globalThis.fetch = network.fetch;
   const address = (_, index) => [`docs${index}`, `http://127.0.0.1/${index}/mcp`];
   const servers = Object.fromEntries(Array.from({ length: request.servers ?? 1 }, address));
   const client = await adapter.open({ ...request, servers, baseUrl: "http://127.0.0.1/v1" });
   network.search = searchOf(client);
+  return { client, network };
+}
+
+async function withFake(adapter, request, use) {
+  const { client, network } = await openOnFake(adapter, request);
   await use(client, network);
   await client.close();
 }
+
+/** The client whose thread grows from one request to the next. */
+let lasting;
+
+const earlierMessage = (_, index) => ({
+  role: index % 2 ? "assistant" : "user",
+  content: `${index} `.padEnd(200, "x"),
+});
 
 export const clientWork = {
   /** Over the real network, and left open. */
@@ -43,6 +56,15 @@ export const clientWork = {
       check("tokens", tokens, 400 * request.times);
       check("calls", network.calls, 10 * request.times);
     }),
+
+  /** One more turn, after so many `earlier` messages have been added. */
+  async longTurn(adapter, request) {
+    lasting ??= await openOnFake(adapter, request);
+    const earlier = Array.from({ length: request.earlier }, earlierMessage);
+    let tokens = 0;
+    await lasting.client.goOn([...earlier, { role: "user", content: "go" }], () => tokens++);
+    check("tokens", tokens, 400);
+  },
 
   chatTurn: (adapter, request) =>
     withFake(adapter, request, async (client, network) => {

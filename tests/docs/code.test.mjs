@@ -4,7 +4,7 @@ import { test } from "node:test";
 import { mainJob } from "../package/support/app.mjs";
 import { file } from "../support/programs.mjs";
 import { bin, project, runIn } from "../support/project.mjs";
-import { blocksIn } from "./pages.mjs";
+import { blocksIn, fileNamedBy } from "./pages.mjs";
 
 const BLOCKS = blocksIn("js", "ts", "javascript", "typescript");
 const INSTALLED = [
@@ -15,6 +15,7 @@ const INSTALLED = [
   "ai",
   "@ai-sdk/react",
   "hono",
+  "@modelcontextprotocol/server",
   "@langchain/core",
   "@langchain/langgraph",
   "@langchain/openai",
@@ -25,6 +26,7 @@ test("the code of every page fits the package's types", async () => {
     strict: true,
     checkJs: true,
     noEmit: true,
+    allowImportingTsExtensions: true,
     skipLibCheck: true,
     module: "nodenext",
     moduleDetection: "force",
@@ -32,7 +34,7 @@ test("the code of every page fits the package's types", async () => {
     types: ["node"],
   };
   const files = {
-    ...Object.fromEntries(BLOCKS.map(({ named, lang, text }) => [`${named}.${lang[0]}s`, text])),
+    ...Object.fromEntries(BLOCKS.map(({ named, lang, text }) => [fileNamedBy(text) ?? `${named}.${lang[0]}s`, text])),
     "given.d.ts": readFileSync(file("tests/docs/given.d.ts")),
     "tsconfig.json": JSON.stringify({ compilerOptions }),
   };

@@ -4,6 +4,12 @@ import { file } from "../support/programs.mjs";
 
 export const PAGES = globSync(["*.md", "docs/**/*.md", "examples/*/*.md"], { cwd: file("") }).sort();
 
+/** The reference's blocks are the package's own declarations. */
+const WRITTEN = PAGES.filter((page) => !page.startsWith("docs/reference/"));
+
+/** The file that a block of the tutorial names in its first line. */
+export const fileNamedBy = (text) => text.match(/^\/\/ (\w+\.[jt]sx?)\n/)?.[1];
+
 /** All of a page's Markdown tokens of the given types, however deep they lie. */
 export function tokensOf(page, ...types) {
   const found = [];
@@ -15,7 +21,7 @@ export function tokensOf(page, ...types) {
 
 /** The code blocks in the given languages, each `named` for its page and its place among them. */
 export const blocksIn = (...languages) =>
-  PAGES.flatMap((page) =>
+  WRITTEN.flatMap((page) =>
     tokensOf(page, "code")
       .filter(({ lang }) => languages.includes(lang))
       .map(({ lang, text }, index) => ({ page, lang, text, named: `${page.replaceAll("/", "-")}-${index + 1}` })),

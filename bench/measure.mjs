@@ -85,9 +85,9 @@ export async function chat(starts, rounds, messages) {
 }
 
 /** Milliseconds of CPU for an agent's turn, on a thread that has about `messages` in the middle round. */
-export async function longTurn(starts, rounds, messages) {
+export async function longTurn(starts, rounds, { messages, saved }) {
   const [hosts, warmUp, messagesPerTurn] = [{}, 5, 22];
-  const turn = (host, earlier = 0) => host.work({ job: "longTurn", earlier });
+  const turn = (host, earlier = 0) => host.work({ job: "longTurn", earlier, saved, freshIds: true });
   for (const [name, start] of Object.entries(starts)) {
     hosts[name] = await start();
     await turn(hosts[name], messages - messagesPerTurn * (warmUp + Math.ceil(rounds / 2)));

@@ -22,6 +22,15 @@ const onThread =
   (messages) =>
   ({ engines: { langgraph, waypost } }, rounds) =>
     chat({ ...(langgraph && { langgraph, deltas: langgraph }), waypost }, rounds, messages);
+/** LangGraph's checkpointer keeps each step's whole history, so more rounds would fill the memory. */
+const MOST_LONG_TURNS = 7;
+const onLongThread =
+  (saved) =>
+  ({ clients: { langgraph, waypost } }, rounds) =>
+    longTurn({ ...(langgraph && { langgraph }), waypost }, Math.min(rounds, MOST_LONG_TURNS), {
+      messages: 2000,
+      saved,
+    });
 
 const MICROSECONDS = { unit: "µs", scale: 1000 };
 /** A run has 100 steps. */
@@ -89,13 +98,8 @@ export const ROWS = [
       warm({ ...(vercel && { vercel }), waypost }, rounds, { job: "chatTurn" }),
     against: [["Vercel", () => "vercel"]],
   },
-  {
-    id: "long-turn",
-    title: "Agent turn at 2,000 messages",
-    measure: ({ clients: { langgraph, waypost } }, rounds) =>
-      longTurn({ ...(langgraph && { langgraph }), waypost }, rounds, 2000),
-    against: [langGraph],
-  },
+  { id: "long-turn", title: "Agent turn at 2,000 messages", measure: onLongThread(true), against: [langGraph] },
+  { id: "long-turn", title: "The same, LangGraph unsaved", measure: onLongThread(false), against: [langGraph] },
   {
     id: "step",
     title: "One graph step",

@@ -60,6 +60,7 @@ export const clientWork = {
   /** One more turn, after so many `earlier` messages have been added. */
   async longTurn(adapter, request) {
     lasting ??= await openOnFake(adapter, request);
+    globalThis.fetch = lasting.network.fetch;
     const earlier = Array.from({ length: request.earlier }, earlierMessage);
     let tokens = 0;
     await lasting.client.goOn([...earlier, { role: "user", content: "go" }], () => tokens++);

@@ -47,13 +47,16 @@ function canned(key, id, result, streamed = false) {
   return streamOf(Array.from({ length: Math.ceil(bytes.length / CHUNK_BYTES) }, chunk));
 }
 
-/** Its model makes ten rounds of 20 tokens and a call of `search`, and then says 200 tokens. */
-export function fakeNetwork({ tools = 20, bytes = 1024, rows = false, streamed = false }) {
+/**
+ * Its model makes ten rounds of 20 tokens and a call of `search`, and then says 200 tokens.
+ * Each turn has the same ids, unless `freshIds`.
+ */
+export function fakeNetwork({ tools = 20, bytes = 1024, rows = false, streamed = false, freshIds = false }) {
   const network = { calls: 0, rounds: 0, search: "" };
   network.fetch = async (url, init) => {
     if (String(url).endsWith("/completions")) {
-      const round = network.rounds++ % 11;
-      const reply = () => (round < 10 ? scriptedReply(round, 20, network.search) : scriptedReply(round, 200));
+      const round = freshIds ? network.rounds++ : network.rounds++ % 11;
+      const reply = () => (round % 11 < 10 ? scriptedReply(round, 20, network.search) : scriptedReply(round, 200));
       return streamOf(once(`round ${round}`, () => reply().map(encode)));
     }
     if (init.method !== "POST") return new Response(null, { status: 405 });

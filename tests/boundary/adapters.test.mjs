@@ -12,7 +12,8 @@ for (const [heading, write] of Object.entries({
   "LangGraph.js": async (hub) => (await langchainTools(hub))[1].invoke({}),
 })) {
   test(`${heading}: the docs say that destructive tools run unasked, and their way to ask works`, async (t) => {
-    const section = readFileSync(file("docs/package.md"), "utf8").split(`### ${heading}`)[1].split("\n#")[0];
+    // The guide warns once, above the sections of both frameworks.
+    const [section] = readFileSync(file("docs/guides/frameworks.md"), "utf8").split("\n## ");
     assert.match(section, /destructive tools unasked/);
     const asking = JSON.parse(`{${/`("approval": "\w+")`/.exec(section)[1]}}`);
     const server = await fakeServer(t);

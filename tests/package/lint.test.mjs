@@ -13,13 +13,14 @@ test("publint finds nothing", async () => {
 });
 
 test("are-the-types-wrong finds nothing", async () => {
-  const assets = ["--exclude-entrypoints", "waypost.wasm", "hub.wasm", "callback.html"];
+  const assets = ["--exclude-entrypoints", "waypost.wasm", "hub.wasm", "code.wasm", "callback.html"];
   await passes(file(""), "attw", await tarball(), "--profile", "esm-only", "--no-definitely-typed", ...assets);
 });
 
 test("the tarball has each wasm once, and no declarations of its insides", async () => {
   const cwd = join(await project(), "node_modules/waypost");
   assert.deepEqual(globSync("**/*.wasm", { cwd }).sort(), [
+    "dist/code.wasm",
     "dist/hub.wasm",
     "dist/waypost.wasm",
     "dist/worker/index_bg.wasm",
@@ -35,6 +36,8 @@ test("the declarations are whole, and need neither Node's types nor an optional 
     "waypost/hub",
     "waypost/remote",
     "waypost/chat",
+    "waypost/gateway",
+    "waypost/code",
     "waypost/testing",
     "waypost/worker",
     "waypost/node",

@@ -40,7 +40,7 @@ struct ModelCallSettings {
 struct ModelCall {
     models: Rc<Models>,
     system: Option<String>,
-    messages: Vec<Message>,
+    messages: Vec<Rc<Message>>,
     output: Option<OutputSchema>,
     streams: bool,
     spent: Usage,
@@ -162,6 +162,7 @@ impl ModelCall {
             messages: given_messages(&given)?
                 .iter()
                 .map(Message::from_json)
+                .map(Rc::new)
                 .collect(),
             output,
             // A hook's tokens would be taken for the agent's answer.
@@ -186,7 +187,7 @@ impl ModelCall {
                 Err(misfit) if corrections == MAX_CORRECTIONS => return Err(misfit.error(&reply)),
                 Err(misfit) => self
                     .messages
-                    .extend([reply, Message::user(&misfit.correction())]),
+                    .extend([reply.into(), Message::user(&misfit.correction())]),
             }
             corrections += 1;
         }

@@ -30,6 +30,7 @@ mod reminder;
 mod rewind;
 mod schema;
 mod settings;
+mod shown;
 mod summary;
 mod supplied;
 mod system;

@@ -27,7 +27,7 @@ pub struct ModelRequest<'a> {
     pub purpose: Purpose,
     pub models: Rc<Models>,
     pub system: Option<Cow<'a, str>>,
-    pub messages: Cow<'a, [Message]>,
+    pub messages: Cow<'a, [Rc<Message>]>,
     pub tools: Cow<'a, [Json]>,
     pub output: Option<&'a Json>,
     pub tool_choice: Option<ToolChoice>,
@@ -48,7 +48,7 @@ pub fn names_of_tools(tools: &[Json]) -> Vec<String> {
 }
 
 impl<'a> ModelRequest<'a> {
-    pub fn new(purpose: Purpose, models: &Rc<Models>, messages: &'a [Message]) -> Self {
+    pub fn new(purpose: Purpose, models: &Rc<Models>, messages: &'a [Rc<Message>]) -> Self {
         Self {
             purpose,
             models: models.clone(),
@@ -75,7 +75,7 @@ impl<'a> ModelRequest<'a> {
     /// What `beforeModel` is given. Messages keep their `native`, so that those which come back as
     /// they went still have their signatures.
     pub fn shown(&self, agent: Option<&str>) -> Json {
-        let message = |message: &Message| {
+        let message = |message: &Rc<Message>| {
             message
                 .as_shown()
                 .with("native", &message.fields.get("native"))
@@ -148,7 +148,7 @@ impl<'a> ModelRequest<'a> {
     }
 }
 
-fn read_messages(setting: &Setting) -> Result<Vec<Message>> {
+fn read_messages(setting: &Setting) -> Result<Vec<Rc<Message>>> {
     let is_message = |item: &Setting| item.members().has("role");
     if let Some(other) = setting.list()?.iter().find(|item| !is_message(item)) {
         return Err(other.mistake("must be a message, with a `role`"));
@@ -158,7 +158,11 @@ fn read_messages(setting: &Setting) -> Result<Vec<Message>> {
             .mistake(&format!("is wrong: {}", error.message))
             .hint(&error.hint)
     })?;
-    Ok(messages.iter().map(Message::from_json).collect())
+    Ok(messages
+        .iter()
+        .map(Message::from_json)
+        .map(Rc::new)
+        .collect())
 }
 
 /// A model's reply, with all that is needed to go on from it in another process.

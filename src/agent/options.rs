@@ -1,6 +1,6 @@
 //! An [`Agent`]: its settings once they are checked, with their defaults filled in.
 
-use std::rc::Rc;
+use std::{cell::RefCell, rc::Rc};
 
 use super::{
     app::{AgentRules, AppContext, Middleware, Services},
@@ -9,6 +9,7 @@ use super::{
     large::Large,
     output::OutputSchema,
     settings::{AgentSettings, MiddlewareSettings},
+    shown::OrderedMessages,
     supplied::Supplied,
     system::System,
     tools::Local,
@@ -45,6 +46,8 @@ pub(super) struct Agent {
     /// Whether it takes turns in one conversation with other agents.
     pub shares_conversation: bool,
     is_sub_agent: bool,
+    /// Those that it last showed its model.
+    pub messages: RefCell<OrderedMessages>,
 }
 
 /// Where an agent stands among others.
@@ -93,6 +96,7 @@ impl Agent {
             tells_instructions: settings.instructions != Some(false),
             shares_conversation: position.handed_by.is_some() || settings.handoffs.is_set(),
             is_sub_agent: position.is_sub_agent,
+            messages: RefCell::default(),
             hub,
             setup,
         };

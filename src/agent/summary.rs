@@ -1,14 +1,16 @@
-//! What the model is shown of a history: previews for large results, and a summary for what no
-//! longer fits.
+//! What the model is shown of a history: a summary for what no longer fits, and then the rest.
+
+use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
 use super::{
     app::AppContext,
-    conversation::{MESSAGES, is_request},
+    conversation::is_request,
     event::AgentEvent,
     model_request::{ModelRequest, Purpose},
     options::Agent,
+    shown::Entry,
 };
 use crate::{
     digest::digest,
@@ -40,61 +42,11 @@ struct Summary {
 
 pub struct History<'a> {
     agent: &'a Agent,
-    stored: Vec<&'a Json>,
-    pub shown: Vec<Message>,
+    entries: Vec<Rc<Entry>>,
+    pub shown: Vec<Rc<Message>>,
     summary: Option<Summary>,
     /// What this attempt has spent on summaries, if it has made any.
     spent: Option<Usage>,
-}
-
-fn as_shown(stored: &Json) -> Message {
-    let mut message = Message::from_json(stored);
-    message.content = message.preview.clone().unwrap_or(message.content);
-    if let Some(arguments) = &message.edited_arguments {
-        let text =
-            format!("[A person changed the arguments of this call, on purpose, to {arguments}.]");
-        let note = object! { "type": "text", "text": text }.end();
-        let as_block = || vec![object! { "type": "text", "text": message.content }.end()];
-        message.content =
-            Json::of(&[message.content.items().unwrap_or_else(as_block), vec![note]].concat());
-    }
-    message
-}
-
-/// The messages with each result straight after its call, even where an edit of the state has come
-/// between them.
-fn in_order_of_calls(state: &State) -> Vec<&Json> {
-    let mut ordered: Vec<&Json> = Vec::new();
-    let mut follows_calls = false;
-    for message in state.items(MESSAGES) {
-        let fields = message.fields();
-        let is_result = Role::read(&fields) == Role::Tool;
-        if !is_result {
-            follows_calls = fields.has("toolCalls");
-        }
-        let late_result = fields
-            .string("toolCallId")
-            .filter(|_| is_result && !follows_calls);
-        let place = late_result.and_then(|id| place_for_result(&ordered, &id));
-        ordered.insert(place.unwrap_or(ordered.len()), message);
-    }
-    ordered
-}
-
-/// After the last message that has calls, if the call `id` is among them, and after the results
-/// that it has so far.
-fn place_for_result(messages: &[&Json], id: &str) -> Option<usize> {
-    let asked_at = messages
-        .iter()
-        .rposition(|message| message.fields().has("toolCalls"))?;
-    Message::from_json(messages[asked_at])
-        .tool_calls
-        .iter()
-        .find(|call| call.id == id)?;
-    let results = messages[asked_at + 1..]
-        .iter()
-        .take_while(|message| Role::read(&message.fields()) == Role::Tool);
-    Some(asked_at + 1 + results.count())
 }
 
 fn transcribe(message: &Message) -> String {
@@ -111,14 +63,13 @@ fn transcribe(message: &Message) -> String {
 }
 
 impl<'a> History<'a> {
-    pub fn of(agent: &'a Agent, state: &'a State) -> Self {
+    pub fn of(agent: &'a Agent, state: &State) -> Self {
         let summary = state
             .member(PRIVATE, &format!("summary:{}", agent.name()))
             .and_then(|summary| summary.decode::<Summary>().ok());
-        let stored = in_order_of_calls(state);
         let mut history = Self {
             agent,
-            stored,
+            entries: agent.messages.borrow_mut().of(state),
             shown: Vec::new(),
             summary: None,
             spent: None,
@@ -136,27 +87,21 @@ impl<'a> History<'a> {
 
     fn mark(&self, covers: usize) -> Option<String> {
         Some(digest(
-            &[self.stored.get(covers.checked_sub(1)?)?.text()],
+            &[self.entries.get(covers.checked_sub(1)?)?.stored.text()],
             8,
         ))
     }
 
     fn show(&mut self) {
-        let kept = self
-            .summary
-            .as_ref()
-            .and_then(|summary| self.stored.get(summary.keeps?));
-        self.shown = Vec::from_iter(kept.map(|request| as_shown(request)));
-        let told =
-            |text| Message::user(&format!("A summary of the conversation so far:\n\n{text}"));
-        self.shown
-            .extend(self.summary.as_ref().map(|summary| &summary.text).map(told));
-        self.shown.extend(
-            self.stored
-                .iter()
-                .skip(self.covers())
-                .map(|stored| as_shown(stored)),
-        );
+        self.shown.clear();
+        if let Some(Summary { text, keeps, .. }) = &self.summary {
+            let request = keeps.and_then(|place| self.entries.get(place));
+            self.shown.extend(request.map(|request| request.shown()));
+            let told = format!("A summary of the conversation so far:\n\n{text}");
+            self.shown.push(Message::user(&told));
+        }
+        let rest = self.entries.iter().skip(self.covers());
+        self.shown.extend(rest.map(|entry| entry.shown()));
     }
 
     /// Goes by the provider's last count, and guesses at what has come since.
@@ -186,11 +131,11 @@ impl<'a> History<'a> {
     /// Summarises the earlier turns, or failing that this one as well. False if only the request is
     /// left.
     pub async fn shorten(&mut self, app: &AppContext, lessons: &mut Lessons) -> Result<bool> {
-        let (from, end) = (self.covers(), self.stored.len());
+        let (from, end) = (self.covers(), self.entries.len());
         let request = self
-            .stored
+            .entries
             .iter()
-            .rposition(|stored| is_request(&Message::from_json(stored)));
+            .rposition(|entry| is_request(&entry.shown()));
         let (covers, keeps) = match request {
             Some(request) if request > from => (request, None),
             _ if end > from.max(request.map_or(0, |request| request + 1)) => (end, request),
@@ -198,7 +143,7 @@ impl<'a> History<'a> {
         };
         let text: String = self.shown[..self.shown.len() - (end - covers)]
             .iter()
-            .map(transcribe)
+            .map(|message| transcribe(message))
             .collect();
         let text = self.condense(app, &text, lessons).await?;
         app.context.emit(&AgentEvent::Summary {

@@ -79,7 +79,11 @@ impl AppContext {
                 return attributes;
             }
             let system = prompt.system.map(|text| Json::of(&[text_part(text)]));
-            let messages: Vec<_> = prompt.messages.iter().map(in_parts).collect();
+            let messages: Vec<_> = prompt
+                .messages
+                .iter()
+                .map(|message| in_parts(message))
+                .collect();
             attributes.and(&object! {
                 "gen_ai.system_instructions": system.as_ref().map(Json::text),
                 "gen_ai.input.messages": Json::of(&messages).text(),

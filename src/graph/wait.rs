@@ -74,7 +74,7 @@ pub struct EventQuestion {
 
 impl Question for EventQuestion {
     const KIND: &'static str = "event";
-    const ANSWER_SHAPE: &'static str = "nothing: send the event";
+    const ANSWER_SHAPE: &'static str = "its event, which `send` delivers and `resume` does not";
 
     type Answer = ();
 

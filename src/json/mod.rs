@@ -77,7 +77,9 @@ impl Json {
 
 impl PartialEq for Json {
     fn eq(&self, other: &Self) -> bool {
-        self.text() == other.text()
+        let (own, other) = (self.text(), other.text());
+        // Most that are compared are clones.
+        std::ptr::eq(own, other) || own == other
     }
 }
 

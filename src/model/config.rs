@@ -161,6 +161,7 @@ impl Reader<'_> {
             max_tools: config.max_tools.map_or(access.max_tools, Positive::get),
             context_tokens: config.context_tokens.map(Positive::get),
             has_warned_of_context: Cell::default(),
+            transcript: Cell::default(),
             timeout_ms: config.timeout_ms.map_or(DEFAULT_TIMEOUT_MS, Positive::get),
             max_retries: config.max_retries.map_or(DEFAULT_RETRIES, Count::get),
             max_output_tokens: config.max_output_tokens.map(Positive::get),

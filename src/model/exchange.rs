@@ -9,7 +9,9 @@ use super::{
     prompt::Prompt,
     reply::{Oddity, Reply},
     request::Written,
+    transcript::Transcript,
     truncation,
+    turns::turns,
 };
 use crate::{
     error::{Code, Error, Result, excerpt},
@@ -125,7 +127,8 @@ impl Exchange<'_> {
 
     /// The images and files that the model has yet to see are the likely cause, so they go first.
     fn leave_out_media(&self, draft: &mut Draft, error: &Error) -> bool {
-        let turns = self.model.turns(self.prompt, &draft.written.profile);
+        let recipient = self.model.recipient(&draft.written.profile);
+        let turns = turns(&recipient, &mut Transcript::default(), self.prompt.messages);
         for suspects in [&turns[media::first_unanswered(&turns)..], &turns] {
             let mut marks = media::marks_in(suspects);
             marks.retain(|mark| !draft.lesson.refused_images.contains(mark));

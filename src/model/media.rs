@@ -42,13 +42,16 @@ pub fn marks_in(turns: &[Turn]) -> Vec<String> {
         .collect()
 }
 
-/// Puts notes in place of what the provider would refuse. Gives the app's warnings, of those that
-/// the model has yet to see.
-pub fn leave_out_unwanted(
-    turns: &mut [Turn],
-    profile: &Profile,
-    refused: &[String],
-) -> Vec<String> {
+/// What came of choosing.
+pub struct Chosen {
+    /// How many images are sent.
+    pub images: u64,
+    /// For the app, of what was left out before the model had seen it.
+    pub warnings: Vec<String>,
+}
+
+/// Puts notes in place of what the provider would refuse.
+pub fn leave_out_unwanted(turns: &mut [Turn], profile: &Profile, refused: &[String]) -> Chosen {
     let unanswered = first_unanswered(turns);
     let mut choice = Choice {
         profile,
@@ -73,7 +76,10 @@ pub fn leave_out_unwanted(
             _ => {}
         }
     }
-    choice.warnings
+    Chosen {
+        images: profile.max_images.get() - choice.room,
+        warnings: choice.warnings,
+    }
 }
 
 /// Goes through a history's images and files, from the last to the first.

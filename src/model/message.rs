@@ -3,7 +3,7 @@
 //! Apps write messages too, with members of their own and in any shape. So a message is read
 //! leniently, and what is stored is always the JSON that was given, never a [`Message`].
 
-use std::{fmt, ops::AddAssign};
+use std::{fmt, ops::AddAssign, rc::Rc};
 
 use serde::Serialize;
 
@@ -93,8 +93,8 @@ fn is_zero(count: &u64) -> bool {
 }
 
 impl Message {
-    pub fn user(text: &str) -> Self {
-        Self::from_json(&object! { "role": "user", "content": text }.end())
+    pub fn user(text: &str) -> Rc<Self> {
+        Self::from_json(&object! { "role": "user", "content": text }.end()).into()
     }
 
     /// The start of a tool's message, to which the caller may add members.

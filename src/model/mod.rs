@@ -4,7 +4,8 @@
 //! at [`complete`], which goes through these steps:
 //!
 //! 1. [`request`] writes the request. [`turns`] puts the history in an order that every provider
-//!    accepts, and [`media`] and [`order`] apply what the model's [`profile`] asks besides.
+//!    accepts, and [`media`] and [`order`] apply what the model's [`profile`] asks besides. The
+//!    [`transcript`] of the request before spares most of that work.
 //! 2. A [`Provider`] gives that an API's form. Each has a folder: [`anthropic`], [`responses`]
 //!    (OpenAI), [`gemini`], [`chat_completions`] and the app's own [`function`].
 //! 3. [`attempt`] sends it, and has the provider read each event into a [`reply`] of [`part`]s.
@@ -43,6 +44,7 @@ mod request;
 mod responses;
 mod schema;
 mod text;
+mod transcript;
 mod truncation;
 mod turns;
 
@@ -63,6 +65,7 @@ use self::{
     preset::ProviderName,
     profile::{Layers, Profile},
     provider::Provider,
+    transcript::Transcript,
 };
 use crate::{host::Host, json::Fields, settings::Secrets};
 
@@ -90,4 +93,6 @@ struct Model {
     /// More members for the request's body, such as `thinking`.
     parameters: Fields,
     secrets: Rc<Secrets>,
+    /// Of its last request.
+    transcript: Cell<Option<Transcript>>,
 }

@@ -1,5 +1,7 @@
 //! What a caller gives a model: a [`Prompt`], and a [`Listener`] for the reply.
 
+use std::rc::Rc;
+
 use futures::future::LocalBoxFuture;
 use serde::{Deserialize, Serialize};
 
@@ -12,7 +14,8 @@ use crate::{
 #[derive(Default)]
 pub struct Prompt<'a> {
     pub system: Option<&'a str>,
-    pub messages: &'a [Message],
+    /// Those that the model's last prompt began with too are not written again.
+    pub messages: &'a [Rc<Message>],
     /// Each has a `name`, perhaps a `description`, and [`portable`](super::portable) `parameters`.
     pub tools: &'a [Json],
     /// The [`portable`](super::portable) schema of the final answer.

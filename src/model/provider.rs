@@ -1,6 +1,9 @@
 //! What each model API must supply: a way to write a request, and a way to read the reply.
 
-use super::{failure::Failure, profile::Profile, prompt::Prompt, reply::Reply, turns::Turn};
+use super::{
+    failure::Failure, profile::Profile, prompt::Prompt, reply::Reply, transcript::Conversation,
+    turns::Turn,
+};
 use crate::json::{Fields, Object};
 
 pub struct Provider {
@@ -9,7 +12,8 @@ pub struct Provider {
     /// False if it is given the messages as they are, so that nothing is mended or left out.
     pub uses_turns: bool,
     /// Providers cache a prompt by its bytes, so the order of the members that this writes matters.
-    pub write: fn(&RequestInput) -> ProviderRequest,
+    /// It adds the input's messages to the conversation, which may have earlier ones.
+    pub write: fn(&RequestInput, &mut Conversation) -> ProviderRequest,
     /// Takes an event of the stream, or a whole reply from a server that does not stream.
     pub read: fn(&mut Reply, &Fields) -> Result<(), Failure>,
 }
@@ -21,6 +25,7 @@ pub struct RequestInput<'a> {
     pub max_output_tokens: Option<u64>,
     /// The config's `parameters`. They are merged into [`ProviderRequest::defaults`] afterwards.
     pub parameters: &'a Fields,
+    /// With only the messages that the conversation lacks.
     pub prompt: &'a Prompt<'a>,
     /// The prompt's messages, in an order that the provider accepts.
     pub turns: &'a [Turn],
@@ -34,6 +39,4 @@ pub struct ProviderRequest {
     pub defaults: Object,
     /// The member that says which tool must be called. It holds whatever the `parameters` say.
     pub tool_choice: Object,
-    /// A hash of all that is sent, if the provider binds its signatures to that.
-    pub prefix_hash: Option<String>,
 }

@@ -8,7 +8,8 @@ use super::{
     profile::{Lesson, Profile},
     prompt::Prompt,
     provider::RequestInput,
-    turns::{Recipient, Turn, turns},
+    transcript::Transcript,
+    turns::{Recipient, turns},
 };
 use crate::json::{Json, well_formed};
 
@@ -17,7 +18,7 @@ pub struct Written {
     pub path: String,
     pub body: String,
     pub profile: Profile,
-    /// See [`ProviderRequest::prefix_hash`](super::provider::ProviderRequest::prefix_hash).
+    /// See [`Conversation::hash`](super::transcript::Conversation::hash).
     pub prefix_hash: Option<String>,
     /// Of each image or file that the model has yet to see, and that was left out.
     pub warnings: Vec<String>,
@@ -25,12 +26,23 @@ pub struct Written {
 
 impl Model {
     pub(super) fn write(&self, prompt: &Prompt, lesson: &Lesson) -> Written {
+        let last = self.transcript.take();
+        let continued = last.filter(|last| last.is_continued_by(prompt, lesson));
+        let transcript = continued.unwrap_or_else(|| Transcript::begin(prompt, lesson));
+        self.write_after(transcript, prompt, lesson)
+    }
+
+    fn write_after(&self, mut transcript: Transcript, prompt: &Prompt, lesson: &Lesson) -> Written {
         let profile = self.profile_with(lesson);
-        let mut turns = self.turns(prompt, &profile);
-        let mut warnings = media::leave_out_unwanted(&mut turns, &profile, &lesson.refused_images);
-        if !self.provider.uses_turns {
-            warnings.clear();
+        let messages = &prompt.messages[transcript.messages.len()..];
+        let mut turns = turns(&self.recipient(&profile), &mut transcript, messages);
+        let chosen = media::leave_out_unwanted(&mut turns, &profile, &lesson.refused_images);
+        transcript.images += chosen.images;
+        // New images have pushed out some that are written already.
+        if transcript.images > profile.max_images.get() {
+            return self.write_after(Transcript::begin(prompt, lesson), prompt, lesson);
         }
+        transcript.messages.extend_from_slice(messages);
         let turns = in_order(
             turns,
             &profile,
@@ -42,7 +54,7 @@ impl Model {
             .iter()
             .map(|tool| shortened(tool, max_length))
             .collect();
-        let written = (self.provider.write)(&RequestInput {
+        let input = RequestInput {
             model: &self.name,
             profile: &profile,
             max_output_tokens: self.max_output_tokens,
@@ -51,11 +63,15 @@ impl Model {
                 system: prompt.system.filter(|_| profile.system_role),
                 tools: &tools,
                 output: prompt.output.filter(|_| profile.output_format),
-                messages: prompt.messages,
+                messages,
                 tool_choice: prompt.tool_choice.filter(|_| !tools.is_empty()),
             },
             turns: &turns,
-        });
+        };
+        let written = (self.provider.write)(&input, &mut transcript.conversation);
+        let prefix_hash = transcript.conversation.hash();
+        self.transcript.set(Some(transcript));
+
         let mut optional = merged(&written.defaults.fields(), &self.parameters);
         for (key, choice) in written.tool_choice.fields().entries() {
             optional = optional.fields().without(&[&key]).with(&key, &choice);
@@ -64,8 +80,12 @@ impl Model {
             path: written.path,
             body: well_formed(written.body.and(&optional).into_text()),
             profile,
-            prefix_hash: written.prefix_hash,
-            warnings,
+            prefix_hash,
+            warnings: if self.provider.uses_turns {
+                chosen.warnings
+            } else {
+                Vec::new()
+            },
         }
     }
 
@@ -84,13 +104,12 @@ impl Model {
         }
     }
 
-    pub(super) fn turns(&self, prompt: &Prompt, profile: &Profile) -> Vec<Turn> {
-        let recipient = Recipient {
+    pub(super) fn recipient(&self, profile: &Profile) -> Recipient<'_> {
+        Recipient {
             model: self.id(),
             sees_images: self.sees_images,
             call_ids: profile.call_ids,
-        };
-        turns(&recipient, prompt.messages)
+        }
     }
 }
 

@@ -4,7 +4,7 @@
 //! A turn depends only on the messages up to it, so a request begins with the very bytes of the one
 //! before, which is what providers cache by.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, rc::Rc};
 
 use super::{
     content::parts_of,
@@ -13,6 +13,7 @@ use super::{
     native::{ModelId, Native},
     part::{Part, PartKind},
     profile::CallIds,
+    transcript::Transcript,
 };
 use crate::{
     digest::digest,
@@ -51,15 +52,21 @@ pub struct CallResult {
     pub is_error: bool,
 }
 
-pub fn turns(recipient: &Recipient, messages: &[Message]) -> Vec<Turn> {
+/// The turns of `messages`, which follow those of `earlier`.
+pub fn turns(
+    recipient: &Recipient,
+    earlier: &mut Transcript,
+    messages: &[Rc<Message>],
+) -> Vec<Turn> {
     let mut history = History {
         recipient,
         turns: Vec::new(),
-        call_ids: HashSet::new(),
+        follows_user: !earlier.conversation.is_empty(),
+        call_ids: &mut earlier.call_ids,
     };
     // An exchange is an assistant's message and all that follows it, up to the next.
     for exchange in messages.chunk_by(|_, next| next.role != Role::Assistant) {
-        let mut rest: Vec<_> = exchange.iter().collect();
+        let mut rest: Vec<_> = exchange.iter().map(Rc::as_ref).collect();
         if exchange[0].role == Role::Assistant {
             history.add_assistant(rest.remove(0), &mut rest);
         }
@@ -75,7 +82,9 @@ pub fn turns(recipient: &Recipient, messages: &[Message]) -> Vec<Turn> {
 struct History<'a> {
     recipient: &'a Recipient<'a>,
     turns: Vec<Turn>,
-    call_ids: HashSet<String>,
+    /// There are turns before these. A request always ends with the user's, or with results.
+    follows_user: bool,
+    call_ids: &'a mut HashSet<String>,
 }
 
 impl History<'_> {
@@ -89,7 +98,8 @@ impl History<'_> {
 
     /// Providers refuse a reply, or a request for one, that follows nothing or another reply.
     fn ensure_user_spoke(&mut self) {
-        if matches!(self.turns.last(), None | Some(Turn::Assistant { .. })) {
+        let is_users = |turn: &Turn| !matches!(turn, Turn::Assistant { .. });
+        if !self.turns.last().map_or(self.follows_user, is_users) {
             self.turns.push(Turn::User(vec![Part::text("Go on.")]));
         }
     }

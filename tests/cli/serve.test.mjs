@@ -8,7 +8,7 @@ import { callbackOf, protectedServer } from "../support/fake-provider.mjs";
 import { fakeServer } from "../support/fake-server.mjs";
 import { strictModel } from "../support/providers/index.mjs";
 import { obey } from "../support/service.mjs";
-import { userOf, userWith } from "./user.mjs";
+import { CLI, userOf, userWith } from "./user.mjs";
 
 const TOKEN = "a-token-of-some-length";
 
@@ -29,10 +29,9 @@ test("it prints what to paste into each client, warns of a dead server, and stop
   child.kill("SIGINT");
   const { code, stdout, stderr } = await ended;
   const command = {
-    command: "npx",
+    command: process.execPath,
     args: [
-      "-y",
-      "waypost",
+      realpathSync(CLI),
       "serve",
       "--stdio",
       "--config",

@@ -11,7 +11,7 @@ export interface ServeFlags {
   agent?: string[];
 }
 
-/** A desktop client starts a server in a folder of its own choosing, so the config's path is whole. */
+/** A desktop client starts a server in a folder and with a PATH of its own choosing, so every path is whole. */
 function commandOf(source: Source, { search, code, route, agent = [] }: ServeFlags): Connection {
   const from = source.file ? ["--config", source.file] : [source.url as string];
   const flags = [
@@ -20,7 +20,7 @@ function commandOf(source: Source, { search, code, route, agent = [] }: ServeFla
     route ? ["--route", route] : [],
     ...agent.map((name) => ["--agent", name]),
   ];
-  return { command: "npx", args: ["-y", "waypost", "serve", "--stdio", ...from, ...flags.flat()] };
+  return { command: process.execPath, args: [import.meta.filename, "serve", "--stdio", ...from, ...flags.flat()] };
 }
 
 function show(channel: typeof out, setups: ReturnType<typeof clientSetups>): void {

@@ -1,9 +1,5 @@
 //! Writing a request to the Messages API.
 
-use std::hash::Hasher;
-
-use fnv::FnvHasher;
-
 use crate::{
     json::{Json, Object},
     model::{
@@ -12,29 +8,28 @@ use crate::{
         prompt::{Prompt, ToolChoice},
         provider::{ProviderRequest, RequestInput},
         schema,
+        transcript::Conversation,
         turns::{CallResult, Turn, is_blank},
     },
 };
 
 const DEFAULT_OUTPUT_TOKENS: u64 = 16_000;
 
-pub fn write(input: &RequestInput) -> ProviderRequest {
+pub fn write(input: &RequestInput, conversation: &mut Conversation) -> ProviderRequest {
     let cache = input
         .parameters
         .exact("cache_control")
         .unwrap_or_else(|| object! { "type": "ephemeral" }.end());
     let cache = Some(cache).filter(|cache| !cache.is_null() && input.profile.cache_control);
     let opening = system_and_tools(input.prompt, cache.as_ref());
-    let mut sent = FnvHasher::default();
-    sent.write(Json::of(&opening).text().as_bytes());
-    let mut messages = Vec::new();
+    if conversation.is_empty() {
+        conversation.hash_from(&opening);
+    }
     for turns in input
         .turns
         .chunk_by(|_, next| matches!(next, Turn::AfterResults(_)))
     {
-        let message = message(turns, &sent);
-        sent.write(message.text().as_bytes());
-        messages.push(message);
+        conversation.push(message(turns, conversation.hash().as_deref()));
     }
     let schema = input.prompt.output.and_then(schema::closed);
     let format = schema.map(|schema| object! { "type": "json_schema", "schema": schema });
@@ -42,14 +37,13 @@ pub fn write(input: &RequestInput) -> ProviderRequest {
         path: "/v1/messages".into(),
         body: object! { "model": input.model }
             .and(&opening)
-            .and(&object! { "messages": messages, "stream": true }),
+            .and(&object! { "messages": *conversation, "stream": true }),
         defaults: object! {
             "max_tokens": input.max_output_tokens.unwrap_or(DEFAULT_OUTPUT_TOKENS),
             "cache_control": cache,
             "output_config": format.map(|format| object! { "format": format }),
         },
         tool_choice: object! { "tool_choice": input.prompt.tool_choice.map(tool_choice) },
-        prefix_hash: Some(sent.finish().to_string()),
     }
 }
 
@@ -78,23 +72,23 @@ fn system_and_tools(prompt: &Prompt, cache: Option<&Json>) -> Object {
 }
 
 /// `sent` is the hash of all that comes before this message in the request.
-fn message(turns: &[Turn], sent: &FnvHasher) -> Json {
+fn message(turns: &[Turn], sent: Option<&str>) -> Object {
     let role = if matches!(turns[0], Turn::Assistant { .. }) {
         "assistant"
     } else {
         "user"
     };
     let content: Vec<_> = turns.iter().flat_map(|turn| blocks(turn, sent)).collect();
-    object! { "role": role, "content": content }.end()
+    object! { "role": role, "content": content }
 }
 
-fn blocks(turn: &Turn, sent: &FnvHasher) -> Vec<Object> {
+fn blocks(turn: &Turn, sent: Option<&str>) -> Vec<Object> {
     match turn {
         Turn::User(parts) | Turn::AfterResults(parts) => parts.iter().filter_map(block).collect(),
         Turn::Results(results) => results.iter().map(result_block).collect(),
         Turn::Assistant { parts, prefix_hash } => {
             // Thinking is signed with all before it, and is refused once any of that has changed.
-            let is_intact = *prefix_hash == Some(sent.finish().to_string());
+            let is_intact = prefix_hash.as_deref() == sent;
             let is_valid =
                 |part: &&Part| is_intact || matches!(part.kind, PartKind::Text | PartKind::Call);
             parts.iter().filter(is_valid).filter_map(block).collect()

@@ -10,6 +10,7 @@ use crate::{
         profile::{ContentBesideCalls, OutputLimit, Profile, SendReasoning},
         prompt::Prompt,
         provider::{ProviderRequest, RequestInput},
+        transcript::Conversation,
         turns::{CallResult, Turn, is_blank},
     },
 };
@@ -17,7 +18,7 @@ use crate::{
 /// Workers AI would otherwise stop after 256.
 const WORKERS_AI_OUTPUT_TOKENS: u64 = 4096;
 
-pub fn write(input: &RequestInput) -> ProviderRequest {
+pub fn write(input: &RequestInput, conversation: &mut Conversation) -> ProviderRequest {
     let RequestInput {
         prompt, profile, ..
     } = *input;
@@ -33,20 +34,21 @@ pub fn write(input: &RequestInput) -> ProviderRequest {
     };
     ProviderRequest {
         path: "/chat/completions".into(),
-        body: object! { "model": input.model }.and(&conversation(input)),
+        body: object! { "model": input.model }.and(&chat(input, conversation)),
         defaults: defaults.with(limit, &input.max_output_tokens),
         tool_choice: tool_choice(input.prompt),
-        prefix_hash: None,
     }
 }
 
-pub fn write_for_workers_ai(input: &RequestInput) -> ProviderRequest {
+pub fn write_for_workers_ai(
+    input: &RequestInput,
+    conversation: &mut Conversation,
+) -> ProviderRequest {
     ProviderRequest {
         path: format!("/run/{}", input.model),
-        body: conversation(input),
+        body: chat(input, conversation),
         defaults: object! { "max_tokens": input.max_output_tokens.unwrap_or(WORKERS_AI_OUTPUT_TOKENS) },
         tool_choice: tool_choice(input.prompt),
-        prefix_hash: None,
     }
 }
 
@@ -63,18 +65,16 @@ fn answer_format<'a>(prompt: &Prompt<'a>) -> Option<&'a Json> {
     prompt.output.filter(|_| prompt.tools.is_empty())
 }
 
-fn conversation(input: &RequestInput) -> Object {
+fn chat(input: &RequestInput, messages: &mut Conversation) -> Object {
     let RequestInput {
         prompt,
         turns,
         profile,
         ..
     } = *input;
-    let mut messages = Vec::from_iter(
-        prompt
-            .system
-            .map(|system| object! { "role": "system", "content": system }),
-    );
+    if let Some(system) = prompt.system.filter(|_| messages.is_empty()) {
+        messages.push(object! { "role": "system", "content": system });
+    }
     for turn in turns {
         match turn {
             Turn::User(parts) | Turn::AfterResults(parts) => messages.push(user(parts)),
@@ -84,7 +84,7 @@ fn conversation(input: &RequestInput) -> Object {
     }
     let tool = |tool| object! { "type": "function", "function": tool };
     let tools = non_empty(prompt.tools.iter().map(tool).collect());
-    object! { "messages": messages, "tools": tools, "stream": true }
+    object! { "messages": *messages, "tools": tools, "stream": true }
 }
 
 fn result(result: &CallResult) -> Object {

@@ -1,9 +1,5 @@
 //! Writing the options of `doStream`, for version 4 of the AI SDK's language models.
 
-use std::hash::Hasher;
-
-use fnv::FnvHasher;
-
 use super::METADATA;
 use crate::{
     json::{Json, Object},
@@ -12,49 +8,44 @@ use crate::{
         part::{Part, PartKind},
         prompt::{ToolChoice, described},
         provider::{ProviderRequest, RequestInput},
+        transcript::Conversation,
         turns::{CallResult, Turn},
     },
 };
 
-pub fn write(input: &RequestInput) -> ProviderRequest {
+pub fn write(input: &RequestInput, conversation: &mut Conversation) -> ProviderRequest {
     let RequestInput { prompt, turns, .. } = *input;
     let tool = |tool| object! { "type": "function" }.and(&described(tool));
     let tools = non_empty(prompt.tools.iter().map(tool).collect());
-    let system = prompt
-        .system
-        .map(|text| object! { "role": "system", "content": text }.end());
-    let mut sent = FnvHasher::default();
-    sent.write(
-        object! { "system": system, "tools": tools }
-            .end()
-            .text()
-            .as_bytes(),
-    );
-    // Claude's thinking is signed with all before it, and is refused once any of that has changed.
-    let binds_reasoning = input.model.contains("claude");
-    let mut messages = Vec::from_iter(system);
+    if conversation.is_empty() {
+        let system = prompt
+            .system
+            .map(|text| object! { "role": "system", "content": text });
+        conversation.extend(system.clone());
+        // Claude's thinking is signed with all before it, and is refused once any of that has changed.
+        if input.model.contains("claude") {
+            conversation.hash_from(&object! { "system": system, "tools": tools });
+        }
+    }
     for turn in turns {
-        let message = message(turn, binds_reasoning.then(|| sent.finish().to_string()));
-        sent.write(message.text().as_bytes());
-        messages.push(message);
+        conversation.push(message(turn, conversation.hash()));
     }
     let choice = |choice: &ToolChoice| object! { "type": choice.word(), "toolName": choice.tool() };
     // Some providers hold all output to the format, and so would keep the model from calling a tool.
     let schema = prompt.output.filter(|_| prompt.tools.is_empty());
     ProviderRequest {
-        body: object! { "prompt": messages, "tools": tools },
+        body: object! { "prompt": *conversation, "tools": tools },
         defaults: object! {
             "maxOutputTokens": input.max_output_tokens,
             "responseFormat": schema.map(|schema| object! { "type": "json", "schema": schema }),
         },
         tool_choice: object! { "toolChoice": prompt.tool_choice.map(choice) },
-        prefix_hash: binds_reasoning.then(|| sent.finish().to_string()),
         ..ProviderRequest::default()
     }
 }
 
 /// `sent` is the hash of all before this turn, if its reasoning holds only after the same.
-fn message(turn: &Turn, sent: Option<String>) -> Json {
+fn message(turn: &Turn, sent: Option<String>) -> Object {
     let (role, content): (_, Vec<_>) = match turn {
         Turn::User(parts) | Turn::AfterResults(parts) => ("user", parts.iter().map(part).collect()),
         Turn::Assistant { parts, prefix_hash } => {
@@ -63,7 +54,7 @@ fn message(turn: &Turn, sent: Option<String>) -> Json {
         }
         Turn::Results(results) => ("tool", results.iter().map(result).collect()),
     };
-    object! { "role": role, "content": content }.end()
+    object! { "role": role, "content": content }
 }
 
 fn part(part: &Part) -> Object {

@@ -9,20 +9,23 @@ use crate::{
         part::{Part, PartKind},
         prompt::described,
         provider::{ProviderRequest, RequestInput},
+        transcript::Conversation,
         turns::original_parts,
     },
 };
 
-pub fn write(input: &RequestInput) -> ProviderRequest {
+pub fn write(input: &RequestInput, conversation: &mut Conversation) -> ProviderRequest {
     let prompt = input.prompt;
     let model = ModelId {
         provider: FUNCTION.name,
         name: input.model,
     };
-    let message = |message: &Message| message.as_shown().with("parts", &own_parts(message, model));
+    for message in prompt.messages {
+        conversation.push(message.as_shown().with("parts", &own_parts(message, model)));
+    }
     let body = object! {
         "system": prompt.system,
-        "messages": prompt.messages.iter().map(message).collect::<Vec<_>>(),
+        "messages": *conversation,
         "tools": prompt.tools.iter().map(described).collect::<Vec<_>>(),
         "toolChoice": prompt.tool_choice.map(Json::encode),
         "outputSchema": prompt.output,

@@ -7,6 +7,7 @@ use crate::{
         part::{Part, PartKind},
         prompt::ToolChoice,
         provider::{ProviderRequest, RequestInput},
+        transcript::Conversation,
         turns::{CallResult, Turn},
     },
 };
@@ -15,12 +16,10 @@ pub const SIGNATURE: &str = "thoughtSignature";
 /// What Google accepts in place of a signature, on a call that another model made.
 const NO_SIGNATURE: &str = "skip_thought_signature_validator";
 
-pub fn write(input: &RequestInput) -> ProviderRequest {
+pub fn write(input: &RequestInput, conversation: &mut Conversation) -> ProviderRequest {
     let RequestInput { prompt, turns, .. } = *input;
-    let contents: Vec<_> = turns
-        .chunk_by(|_, next| matches!(next, Turn::AfterResults(_)))
-        .map(content)
-        .collect();
+    let joined = turns.chunk_by(|_, next| matches!(next, Turn::AfterResults(_)));
+    conversation.extend(joined.map(content));
     let system = prompt
         .system
         .map(|text| object! { "parts": [object! { "text": text }] });
@@ -44,11 +43,10 @@ pub fn write(input: &RequestInput) -> ProviderRequest {
         body: object! {
             "systemInstruction": system,
             "tools": tools.map(|tools| [object! { "functionDeclarations": tools }]),
-            "contents": contents,
+            "contents": *conversation,
         },
         defaults: object! { "generationConfig": generation.non_empty() },
         tool_choice: object! { "toolConfig": prompt.tool_choice.map(tool_config) },
-        prefix_hash: None,
     }
 }
 

@@ -7,20 +7,20 @@ use crate::{
         part::{Part, PartKind},
         prompt::ToolChoice,
         provider::{ProviderRequest, RequestInput},
+        transcript::Conversation,
         turns::{CallResult, Turn},
     },
 };
 
-pub fn write(input: &RequestInput) -> ProviderRequest {
+pub fn write(input: &RequestInput, conversation: &mut Conversation) -> ProviderRequest {
     let RequestInput { prompt, turns, .. } = *input;
-    let mut items = Vec::new();
     for turn in turns {
         match turn {
             Turn::User(parts) | Turn::AfterResults(parts) => {
-                items.push(object! { "role": "user", "content": content(parts) })
+                conversation.push(object! { "role": "user", "content": content(parts) })
             }
-            Turn::Assistant { parts, .. } => add_output(&mut items, parts),
-            Turn::Results(results) => items.extend(results.iter().map(call_output)),
+            Turn::Assistant { parts, .. } => add_output(conversation, parts),
+            Turn::Results(results) => conversation.extend(results.iter().map(call_output)),
         }
     }
     // Strict mode, the default, refuses most schemas that servers have.
@@ -33,7 +33,7 @@ pub fn write(input: &RequestInput) -> ProviderRequest {
             "model": input.model,
             "instructions": prompt.system,
             "tools": non_empty(prompt.tools.iter().map(Json::fields).map(tool).collect()),
-            "input": items,
+            "input": *conversation,
             "stream": true,
         },
         defaults: object! {
@@ -42,7 +42,6 @@ pub fn write(input: &RequestInput) -> ProviderRequest {
             "text": prompt.output.map(|schema| object! { "format": format(schema) }),
         },
         tool_choice: object! { "tool_choice": prompt.tool_choice.map(tool_choice) },
-        prefix_hash: None,
     }
 }
 
@@ -75,7 +74,7 @@ fn content(parts: &[Part]) -> Vec<Object> {
     parts.iter().map(block).collect()
 }
 
-fn add_output(items: &mut Vec<Object>, parts: &[Part]) {
+fn add_output(items: &mut Conversation, parts: &[Part]) {
     // Reasoning is refused if it is not encrypted or nothing follows it. The ids that point to it
     // are then refused too, so they are left out with it.
     let is_lost =

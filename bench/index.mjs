@@ -69,11 +69,12 @@ function readArguments(args) {
 }
 
 async function startersIn(runtime, folders) {
-  const starters = { clients: {}, engines: {} };
+  const starters = { clients: {}, engines: {}, hubs: {} };
   for (const [name, folder] of Object.entries(folders)) {
     for (const [kind, file] of [
       ["clients", `${name}.mjs`],
       ["engines", `${name}-graph.mjs`],
+      ["hubs", `${name}-hub.mjs`],
     ]) {
       const start = existsSync(join(folder, file)) && (await RUNTIMES[runtime](join(folder, file)));
       if (start) starters[kind][name] = start;

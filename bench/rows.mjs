@@ -1,5 +1,5 @@
-// The table's rows. `measure` takes a runtime's `clients` and `engines`, and `against` says what Waypost is held to:
-// a name, and a function that picks that contender, given the medians.
+// The table's rows. `measure` takes a runtime's `clients`, `engines` and `hubs`, and `against` says what Waypost is
+// held to: a name, and a function that picks that contender, given the medians.
 
 import { chat, cold, longTurn, trips, warm } from "./measure.mjs";
 
@@ -42,6 +42,13 @@ export const ROWS = [
     id: "cold",
     title: "Start to first result",
     measure: ({ clients }, rounds) => cold(clients, rounds),
+    isAboveFloor: true,
+    against: [bestPeer],
+  },
+  {
+    id: "cold",
+    title: "The same, `waypost/hub`",
+    measure: ({ clients, hubs }, rounds) => cold({ ...clients, ...hubs }, rounds),
     isAboveFloor: true,
     against: [bestPeer],
   },

@@ -112,6 +112,10 @@ impl Value {
         self.0.buffer.text(self.0.span)
     }
 
+    pub fn is_clone_of(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.0, &other.0)
+    }
+
     pub fn parts(&self) -> Parts {
         self.0
             .parts

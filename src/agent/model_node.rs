@@ -109,12 +109,11 @@ impl Agent {
         history: &mut History<'_>,
         lessons: &mut Lessons,
     ) -> Result<ModelReply> {
-        let tools = kept.tools.items().unwrap_or_default();
         loop {
             while history.is_near_limit(kept.bytes()) && history.shorten(app, lessons).await? {}
             let request = ModelRequest {
                 system: kept.system.as_deref().map(Into::into),
-                tools: tools.as_slice().into(),
+                tools: kept.tools.as_slice().into(),
                 output: self.output.as_ref().map(|schema| &schema.portable),
                 is_reply: self.is_outermost(&app.context),
                 ..ModelRequest::new(Purpose::Turn, &self.rules.models, &history.shown)

@@ -12,6 +12,7 @@ use super::{
     shown::OrderedMessages,
     supplied::Supplied,
     system::System,
+    thread_prompt::LastPrompt,
     tools::Local,
 };
 use crate::{
@@ -48,6 +49,7 @@ pub(super) struct Agent {
     is_sub_agent: bool,
     /// Those that it last showed its model.
     pub messages: RefCell<OrderedMessages>,
+    pub last_prompt: LastPrompt,
 }
 
 /// Where an agent stands among others.
@@ -97,6 +99,7 @@ impl Agent {
             shares_conversation: position.handed_by.is_some() || settings.handoffs.is_set(),
             is_sub_agent: position.is_sub_agent,
             messages: RefCell::default(),
+            last_prompt: LastPrompt::default(),
             hub,
             setup,
         };

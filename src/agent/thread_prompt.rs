@@ -4,7 +4,7 @@
 //! Providers cache by the bytes that a request begins with, and some sign their reasoning over
 //! them.
 
-use std::rc::Rc;
+use std::{cell::Cell, rc::Rc};
 
 use serde::{Deserialize, Serialize};
 
@@ -42,8 +42,8 @@ pub(super) struct ThreadPrompt {
     logged_out: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub system: Option<String>,
-    /// A list, kept as text so that every request has the same bytes.
-    pub tools: Json,
+    /// Kept as text, so that every request has the same bytes.
+    pub tools: Vec<Json>,
 }
 
 /// Another provider has no cache to lose, and might refuse the tools as they are. An imported
@@ -63,7 +63,23 @@ struct Composed {
 
 impl ThreadPrompt {
     pub fn bytes(&self) -> usize {
-        self.system.as_ref().map_or(0, String::len) + self.tools.text().len()
+        let tools = self.tools.iter().map(|tool| tool.text().len());
+        self.system.as_ref().map_or(0, String::len) + tools.sum::<usize>()
+    }
+}
+
+/// The prompt that an agent last read, with its text, so that each round need not read it again.
+#[derive(Default)]
+pub(super) struct LastPrompt(Cell<Option<(Json, Rc<ThreadPrompt>)>>);
+
+impl LastPrompt {
+    fn read(&self, stored: Json) -> Option<Rc<ThreadPrompt>> {
+        let prompt = match self.0.take() {
+            Some((text, prompt)) if text == stored => prompt,
+            _ => Rc::new(stored.decode().ok()?),
+        };
+        self.0.set(Some((stored, prompt.clone())));
+        Some(prompt)
     }
 }
 
@@ -73,7 +89,7 @@ impl Agent {
         &self,
         app: &AppContext,
         private: &mut Object,
-    ) -> Result<ThreadPrompt> {
+    ) -> Result<Rc<ThreadPrompt>> {
         let context = &app.context;
         let (state, key) = (context.state(), format!("prompt:{}", self.name()));
         let (tools, keys) = (
@@ -87,7 +103,7 @@ impl Agent {
         });
         let kept = state
             .member(PRIVATE, &key)
-            .and_then(|kept| kept.decode::<ThreadPrompt>().ok());
+            .and_then(|kept| self.last_prompt.read(kept));
         let mut kept = kept.filter(|kept| kept.limits == limits);
         if let Some(kept) = kept.take_if(|_| self.is_mid_turn(&state)) {
             return Ok(kept);
@@ -99,7 +115,7 @@ impl Agent {
         let refreshed_at = state
             .member(PRIVATE, REFRESHED_AT)
             .and_then(|at| at.count());
-        let is_current = |kept: &ThreadPrompt| {
+        let is_current = |kept: &Rc<ThreadPrompt>| {
             let has_logged_in = kept
                 .logged_out
                 .iter()
@@ -117,10 +133,10 @@ impl Agent {
             limits,
             logged_out,
             system,
-            tools: Json::encode(&tools),
+            tools,
         };
         private.set(&key, &Json::encode(&prompt));
-        Ok(prompt)
+        Ok(prompt.into())
     }
 
     /// Whether the last message is the result of a call that this agent made.

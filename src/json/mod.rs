@@ -77,9 +77,7 @@ impl Json {
 
 impl PartialEq for Json {
     fn eq(&self, other: &Self) -> bool {
-        let (own, other) = (self.text(), other.text());
-        // Most that are compared are clones.
-        std::ptr::eq(own, other) || own == other
+        self.0.is_clone_of(&other.0) || self.text() == other.text()
     }
 }
 

@@ -4,7 +4,7 @@ use std::{fmt::Write, rc::Rc};
 
 use waypost_scan::{begin_member, copy_member, quote, separate};
 
-use super::{Fields, Json};
+use super::{Fields, Json, well_formed};
 
 /// Begins an [`Object`]. Members whose value is `None` are left out.
 #[macro_export]
@@ -83,6 +83,14 @@ impl Object {
             append(&mut self.members, members);
         }
         self
+    }
+
+    /// See [`well_formed`].
+    #[must_use]
+    pub fn well_formed(self) -> Self {
+        Self {
+            members: well_formed(*self.members).into(),
+        }
     }
 
     pub fn non_empty(self) -> Option<Self> {

@@ -34,7 +34,10 @@ pub struct RequestInput<'a> {
 #[derive(Default)]
 pub struct ProviderRequest {
     pub path: String,
+    /// Without the conversation.
     pub body: Object,
+    /// The member of the body that the conversation becomes.
+    pub conversation_key: &'static str,
     /// Members of the body that the config's `parameters` may add to, replace or remove.
     pub defaults: Object,
     /// The member that says which tool must be called. It holds whatever the `parameters` say.

@@ -11,7 +11,7 @@ use super::{
     transcript::Transcript,
     turns::{Recipient, turns},
 };
-use crate::json::{Json, well_formed};
+use crate::json::Json;
 
 /// A request, and what must be known of it when its answer comes.
 pub struct Written {
@@ -69,16 +69,17 @@ impl Model {
             turns: &turns,
         };
         let written = (self.provider.write)(&input, &mut transcript.conversation);
-        let prefix_hash = transcript.conversation.hash();
-        self.transcript.set(Some(transcript));
-
         let mut optional = merged(&written.defaults.fields(), &self.parameters);
         for (key, choice) in written.tool_choice.fields().entries() {
             optional = optional.fields().without(&[&key]).with(&key, &choice);
         }
+        let (key, conversation) = (written.conversation_key, &transcript.conversation);
+        let others = written.body.and(&optional).well_formed();
+        let (body, prefix_hash) = (others.with(key, conversation), conversation.hash());
+        self.transcript.set(Some(transcript));
         Written {
             path: written.path,
-            body: well_formed(written.body.and(&optional).into_text()),
+            body: body.into_text(),
             profile,
             prefix_hash,
             warnings: if self.provider.uses_turns {

@@ -9,7 +9,7 @@ use super::{
     profile::Lesson,
     prompt::Prompt,
 };
-use crate::json::{Json, Object, ToJson};
+use crate::json::{Json, Object, ToJson, well_formed};
 
 /// A [`Conversation`], and all that it was written from.
 #[derive(Default)]
@@ -70,7 +70,7 @@ impl Conversation {
         if !self.is_empty() {
             self.items.push(',');
         }
-        self.items.push_str(&text);
+        self.items.push_str(&well_formed(text));
     }
 
     /// Begins a hash with what the request has besides its messages. Each later item is added.
@@ -94,6 +94,8 @@ impl Extend<Object> for Conversation {
 
 impl ToJson for Conversation {
     fn write_json(&self, out: &mut String) {
+        // With room for the end of the body, which would otherwise be moved once more.
+        out.reserve(self.items.len() + "[]}".len());
         out.extend(["[", &self.items, "]"]);
     }
 }

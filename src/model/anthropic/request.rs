@@ -37,7 +37,8 @@ pub fn write(input: &RequestInput, conversation: &mut Conversation) -> ProviderR
         path: "/v1/messages".into(),
         body: object! { "model": input.model }
             .and(&opening)
-            .and(&object! { "messages": *conversation, "stream": true }),
+            .and(&object! { "stream": true }),
+        conversation_key: "messages",
         defaults: object! {
             "max_tokens": input.max_output_tokens.unwrap_or(DEFAULT_OUTPUT_TOKENS),
             "cache_control": cache,

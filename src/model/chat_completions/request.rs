@@ -22,6 +22,7 @@ pub fn write(input: &RequestInput, conversation: &mut Conversation) -> ProviderR
     let RequestInput {
         prompt, profile, ..
     } = *input;
+    add_turns(input, conversation);
     let limit = match profile.output_limit {
         OutputLimit::MaxTokens => "max_tokens",
         OutputLimit::MaxCompletionTokens => "max_completion_tokens",
@@ -34,7 +35,8 @@ pub fn write(input: &RequestInput, conversation: &mut Conversation) -> ProviderR
     };
     ProviderRequest {
         path: "/chat/completions".into(),
-        body: object! { "model": input.model }.and(&chat(input, conversation)),
+        body: object! { "model": input.model }.and(&tools_and_stream(prompt)),
+        conversation_key: "messages",
         defaults: defaults.with(limit, &input.max_output_tokens),
         tool_choice: tool_choice(input.prompt),
     }
@@ -44,9 +46,11 @@ pub fn write_for_workers_ai(
     input: &RequestInput,
     conversation: &mut Conversation,
 ) -> ProviderRequest {
+    add_turns(input, conversation);
     ProviderRequest {
         path: format!("/run/{}", input.model),
-        body: chat(input, conversation),
+        body: tools_and_stream(input.prompt),
+        conversation_key: "messages",
         defaults: object! { "max_tokens": input.max_output_tokens.unwrap_or(WORKERS_AI_OUTPUT_TOKENS) },
         tool_choice: tool_choice(input.prompt),
     }
@@ -65,7 +69,7 @@ fn answer_format<'a>(prompt: &Prompt<'a>) -> Option<&'a Json> {
     prompt.output.filter(|_| prompt.tools.is_empty())
 }
 
-fn chat(input: &RequestInput, messages: &mut Conversation) -> Object {
+fn add_turns(input: &RequestInput, messages: &mut Conversation) {
     let RequestInput {
         prompt,
         turns,
@@ -82,9 +86,12 @@ fn chat(input: &RequestInput, messages: &mut Conversation) -> Object {
             Turn::Results(results) => messages.extend(results.iter().map(result)),
         }
     }
+}
+
+fn tools_and_stream(prompt: &Prompt) -> Object {
     let tool = |tool| object! { "type": "function", "function": tool };
     let tools = non_empty(prompt.tools.iter().map(tool).collect());
-    object! { "messages": *messages, "tools": tools, "stream": true }
+    object! { "tools": tools, "stream": true }
 }
 
 fn result(result: &CallResult) -> Object {

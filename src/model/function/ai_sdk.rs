@@ -34,7 +34,8 @@ pub fn write(input: &RequestInput, conversation: &mut Conversation) -> ProviderR
     // Some providers hold all output to the format, and so would keep the model from calling a tool.
     let schema = prompt.output.filter(|_| prompt.tools.is_empty());
     ProviderRequest {
-        body: object! { "prompt": *conversation, "tools": tools },
+        body: object! { "tools": tools },
+        conversation_key: "prompt",
         defaults: object! {
             "maxOutputTokens": input.max_output_tokens,
             "responseFormat": schema.map(|schema| object! { "type": "json", "schema": schema }),

@@ -25,13 +25,13 @@ pub fn write(input: &RequestInput, conversation: &mut Conversation) -> ProviderR
     }
     let body = object! {
         "system": prompt.system,
-        "messages": *conversation,
         "tools": prompt.tools.iter().map(described).collect::<Vec<_>>(),
         "toolChoice": prompt.tool_choice.map(Json::encode),
         "outputSchema": prompt.output,
     };
     ProviderRequest {
         body,
+        conversation_key: "messages",
         ..ProviderRequest::default()
     }
 }

@@ -43,8 +43,8 @@ pub fn write(input: &RequestInput, conversation: &mut Conversation) -> ProviderR
         body: object! {
             "systemInstruction": system,
             "tools": tools.map(|tools| [object! { "functionDeclarations": tools }]),
-            "contents": *conversation,
         },
+        conversation_key: "contents",
         defaults: object! { "generationConfig": generation.non_empty() },
         tool_choice: object! { "toolConfig": prompt.tool_choice.map(tool_config) },
     }

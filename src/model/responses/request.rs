@@ -33,9 +33,9 @@ pub fn write(input: &RequestInput, conversation: &mut Conversation) -> ProviderR
             "model": input.model,
             "instructions": prompt.system,
             "tools": non_empty(prompt.tools.iter().map(Json::fields).map(tool).collect()),
-            "input": *conversation,
             "stream": true,
         },
+        conversation_key: "input",
         defaults: object! {
             "store": false,
             "max_output_tokens": input.max_output_tokens,

@@ -100,7 +100,8 @@ function recipe(marker, given) {
   const { text } = blocksIn("js").find(({ page, text }) => page === "docs/search.md" && text.includes(marker));
   const scope = { config: {}, connect: (_, options) => options, ...given };
   const AsyncFunction = (async () => {}).constructor;
-  return new AsyncFunction(...Object.keys(scope), `${text}; return hub`)(...Object.values(scope));
+  const body = text.replace('import { connect } from "waypost";', "");
+  return new AsyncFunction(...Object.keys(scope), `${body}; return hub`)(...Object.values(scope));
 }
 
 test("the manual's recipes for an OpenAI-compatible endpoint and for Workers AI", async (t) => {

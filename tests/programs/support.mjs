@@ -1,6 +1,7 @@
 // Agents on the package's own fakes.
 
 import { createAgent, memoryStore } from "waypost";
+import { stringify } from "waypost/json";
 import { fakeModel, fakeServer } from "waypost/testing";
 import { connected, textOf } from "../support/common.mjs";
 
@@ -12,7 +13,7 @@ export const calling = (...calls) => ({
   toolCalls: calls.map((call) => [call].flat()).map(([name, args = {}]) => ({ id: name, name, arguments: args })),
 });
 
-const echo = (name) => (args) => `${name} ${JSON.stringify(args)}`;
+const echo = (name) => (args) => `${name} ${stringify(args)}`;
 
 /** A hub whose server `s` has `read`, `write` and `wipe`, of which only the last is destructive. */
 export async function shopFor(t, { tools, server: settings, config, ...options } = {}) {

@@ -18,10 +18,16 @@ const IMPORTS = {
   "waypost/testing": "/dist/testing.js",
 };
 const BLANK = `<!doctype html><script type="importmap">${JSON.stringify({ imports: IMPORTS })}</script>`;
+/** With no graphics card Chromium would emulate one, for a seventh of all its time. */
+const NO_GPU = ["--disable-gpu", "--disable-software-rasterizer"];
 
 /** A browser profile that lasts as long as the test `t`, and can find no host but loopback. */
 export async function startBrowser(t) {
-  const args = ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"];
+  const args = [
+    ...NO_GPU,
+    "--disable-quic",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+  ];
   const browser = await chromium.launch({ executablePath: process.env.WAYPOST_CHROMIUM, args });
   t.after(() => browser.close());
   return browser.newContext();

@@ -127,12 +127,12 @@ export async function bench(args) {
       table.push(cellsOf(row, names, await row.measure(starters, rounds)));
     }
     if (table.length > 1) printTable(`In ${runtime}`, table);
+    if (parts.includes("open")) await reportCold(runtime, starters, rounds);
     if (runtime === "workerd" && parts.includes("growth")) await reportGrowth(starters, rounds);
     if (runtime === "workerd" && parts.includes("worker")) await reportWorker(rounds);
     if (runtime === "workerd" && parts.includes("service")) await reportTurn(folders, rounds);
     if (runtime === "node" && parts.includes("users")) await reportUsers();
     if (runtime === "node" && parts.includes("wake")) await reportWake(rounds);
-    if (runtime === "node" && parts.includes("open")) await reportCold(rounds);
     if (runtime === "node" && parts.includes("gateway")) await reportGateway(rounds);
     if (runtime === "node" && parts.includes("code")) await reportCode(rounds);
     if (runtime === "node" && parts.includes("search") && queries) await reportSearch(queries);

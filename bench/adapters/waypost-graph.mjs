@@ -1,6 +1,6 @@
 import { StateGraph } from "waypost";
 
-export { END, Send, START, StateGraph } from "waypost";
+export { END, memoryStore, Send, START, StateGraph } from "waypost";
 
 export const counter = () => new StateGraph({ count: "sum" });
 export const conversation = () => new StateGraph({ messages: "messages" });

@@ -20,7 +20,21 @@ const THREADS = {
   },
 };
 
+/** A thread is remembered only for the store object that it came from. */
+const anotherObjectOn = (store) => ({
+  get: (key) => store.get(key),
+  list: (prefix, page) => store.list(prefix, page),
+  commit: (change) => store.commit(change),
+});
+
+const counterOn = ({ counter, START }, store) =>
+  counter()
+    .addNode("add", () => ({ count: 1 }))
+    .addEdge(START, "add")
+    .compile({ store });
+
 let graph;
+let filled;
 
 export const threadWork = {
   /** Reads the state of a thread of `items` from its log. The first request makes the thread. */
@@ -31,5 +45,16 @@ export const threadWork = {
       for (let length = 0; length < items; length += perTurn) await graph.invoke(input, on);
     }
     for (let done = 0; done < times; done++) check("items", (await graph.getState(on)).state.list.length, items);
+  },
+
+  /** Reads the state of a counter of which nothing is remembered. The first request gives it its `turns`. */
+  async openCold(adapter, { turns, times }) {
+    if (!filled) {
+      filled = adapter.memoryStore();
+      const counter = counterOn(adapter, filled);
+      for (let turn = 0; turn < turns; turn++) await counter.invoke({}, on);
+    }
+    for (let done = 0; done < times; done++)
+      check("turns", (await counterOn(adapter, anotherObjectOn(filled)).getState(on)).state.count, turns);
   },
 };

@@ -4,6 +4,9 @@
 //! date. Commits still go to the storage, which checks what they expect. The copies of an isolate
 //! share one budget, because nothing tells the wasm when an object has gone. An object whose copy
 //! was evicted reads the storage.
+//!
+//! A thread's log can be years long, and a run needs only its end. So it is left out of the copy
+//! until someone reads it from its start.
 
 use std::{
     cell::{Cell, RefCell},
@@ -14,6 +17,7 @@ use std::{
 
 use crate::{
     error::Result,
+    graph::LOG_PREFIX,
     host::{Change, OnDrop, Store, Work},
 };
 
@@ -56,9 +60,27 @@ enum Contents {
 struct Entries {
     values: BTreeMap<String, String>,
     bytes: usize,
+    lacks_log: bool,
+}
+
+/// `key` may be the prefix of a list.
+fn concerns_log(key: &str) -> bool {
+    key.starts_with(LOG_PREFIX) || LOG_PREFIX.starts_with(key)
 }
 
 impl Entries {
+    fn lacks(&self, key: &str) -> bool {
+        self.lacks_log && concerns_log(key)
+    }
+
+    /// Gives a key that sorts after all of the log.
+    fn leave_out_log(&mut self) -> String {
+        let read = self.list(LOG_PREFIX, None, None);
+        read.iter().for_each(|(key, _)| self.delete(key));
+        self.lacks_log = true;
+        format!("{LOG_PREFIX}{}", char::MAX)
+    }
+
     fn put(&mut self, key: String, value: String) {
         self.delete(&key);
         self.bytes += key.len() + value.len() + ENTRY_BYTES;
@@ -140,15 +162,15 @@ impl Shared {
         });
     }
 
-    async fn read_all(&self) -> Result<Contents> {
-        let mut entries = Entries::default();
+    async fn read_all(&self, with_log: bool) -> Result<Contents> {
+        let (mut entries, mut after) = (Entries::default(), None);
         loop {
-            let after = entries.values.last_key_value().map(|(key, _)| key.as_str());
             let page = self
                 .store
-                .list(self.prefix, after, Some(PAGE_ENTRIES))
+                .list(self.prefix, after.as_deref(), Some(PAGE_ENTRIES))
                 .await?;
             let is_last = page.len() < PAGE_ENTRIES;
+            after = page.last().map(|(key, _)| key.clone());
             page.into_iter()
                 .for_each(|(key, value)| entries.put(key, value));
             if entries.bytes > self.max_bytes {
@@ -157,16 +179,17 @@ impl Shared {
             if is_last {
                 return Ok(Contents::Held(entries));
             }
+            if !with_log && after.as_deref().is_some_and(concerns_log) {
+                after = Some(entries.leave_out_log());
+            }
         }
     }
 
-    async fn load(&self) -> Result<()> {
+    async fn load(&self, with_log: bool) -> Result<()> {
         let commits = self.commits.get();
-        let loaded = self.read_all().await?;
+        let loaded = self.read_all(with_log).await?;
         let mut contents = self.contents.borrow_mut();
-        if matches!(*contents, Contents::Unread | Contents::Evicted)
-            && commits == self.commits.get()
-        {
+        if !matches!(*contents, Contents::Closed) && commits == self.commits.get() {
             *contents = loaded;
         }
         Ok(())
@@ -183,16 +206,17 @@ impl Shared {
         if !key.starts_with(self.prefix) {
             return Ok(None);
         }
-        let should_load = match *self.contents.borrow() {
+        let should_load = match &*self.contents.borrow() {
             Contents::Unread => true,
+            Contents::Held(entries) => begins_list && entries.lacks(key),
             Contents::Evicted => begins_list,
             _ => false,
         };
         if should_load {
-            self.load().await?;
+            self.load(begins_list && concerns_log(key)).await?;
         }
         let found = match &*self.contents.borrow() {
-            Contents::Held(entries) => look(entries),
+            Contents::Held(entries) if !entries.lacks(key) => look(entries),
             Contents::Closed => {
                 return Err(error!(
                     UnknownThread,
@@ -208,11 +232,11 @@ impl Shared {
     /// Follows a commit that the storage has applied.
     fn apply(self: &Rc<Self>, change: Change) {
         if let Contents::Held(entries) = &mut *self.contents.borrow_mut() {
-            let copied = change
-                .put
-                .into_iter()
-                .filter(|(key, _)| key.starts_with(self.prefix));
-            copied.for_each(|(key, value)| entries.put(key, value));
+            for (key, value) in change.put {
+                if key.starts_with(self.prefix) && !entries.lacks(&key) {
+                    entries.put(key, value);
+                }
+            }
             change.delete.iter().for_each(|key| entries.delete(key));
         }
         match self.held_bytes() {

@@ -15,6 +15,7 @@ use crate::{
 };
 
 pub const HEAD_PREFIX: &str = "thread/";
+pub const LOG_PREFIX: &str = "log/";
 
 const MAX_ID_BYTES: usize = 256;
 
@@ -130,7 +131,7 @@ impl Log {
     }
 
     pub(super) fn prefix(&self) -> String {
-        format!("log/{}/", form::escape(&self.id))
+        format!("{LOG_PREFIX}{}/", form::escape(&self.id))
     }
 
     /// The thread as this process last had it, if that is how it stands.

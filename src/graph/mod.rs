@@ -81,7 +81,7 @@ pub use inbox::{
 };
 pub use invocation::Invocation;
 pub use list::{DEFAULT_THREADS, ThreadOrder, most_recent};
-pub use log::{check_thread_id, graph_name};
+pub use log::{LOG_PREFIX, check_thread_id, graph_name};
 pub use nested::NestedRun;
 pub use opening::Start;
 pub use options::{FailureSettings, RunLimits};

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { until } from "../support/common.mjs";
+import { scratch, until } from "../support/common.mjs";
 import { CHAT, longThread } from "../support/long-thread.mjs";
 import { file } from "../support/programs.mjs";
 import { gate, serviceFor } from "../support/service.mjs";
@@ -88,4 +88,26 @@ test("threads that have had to make room for others are read again, and are whol
     assert.deepEqual([state.messages.length, state.messages.at(-1).name], [7, name]);
   }
   assert.notDeepEqual(await readsOf(worker), []);
+});
+
+test("a cold object reads only the end of a long log, until its history is asked for", async (t) => {
+  const [config, storage] = [{ mcpServers: {}, graphs: { chat: { ...CHAT, state: { count: "sum" } } } }, scratch()];
+  const turn = async ({ json }) => (await json("threads/t/runs", { graph: "chat", input: { count: 1 } })).state.count;
+  const first = await workerFor(t, config, undefined, { storage });
+  for (let number = 0; number < 200; number++) await turn(first);
+  await first.close();
+
+  const cold = await workerFor(t, config, undefined, { ...COUNTING, storage });
+  assert.equal(await turn(cold), 201);
+  // Its 400 segments or more would take 50 pages.
+  const pages = (await readsOf(cold)).length;
+  assert.ok(pages < 25, `${pages} pages`);
+  assert.equal(await turn(cold), 202);
+  assert.deepEqual(await readsOf(cold), []);
+
+  const countAt = async (step) => (await cold.json(`threads/t/history?limit=1&before=${step}`))[0].state.count;
+  assert.equal(await countAt(2), 1);
+  assert.ok((await readsOf(cold)).length >= 50);
+  assert.deepEqual([await turn(cold), await countAt(1_000_000)], [203, 203]);
+  assert.deepEqual(await readsOf(cold), []);
 });

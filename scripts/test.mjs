@@ -123,7 +123,7 @@ export async function test(paths) {
     await run("cargo", ["test", "--workspace", "--locked", "--", "--nocapture"]);
   }
   announce("Tests in Node, workerd and browsers");
-  // Tests spend much of their time waiting, so there are more at once than two cores could keep busy.
+  // Tests often wait, so it takes four at once to keep two cores busy.
   const options = ["--test-concurrency=4", "--test-timeout=180000", "--test-reporter=spec"];
   const leakCheck = "--import=./tests/support/leaks.mjs";
   await run(process.execPath, ["--test", leakCheck, ...options, ...files], { env, stdio: "inherit" });
